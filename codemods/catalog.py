@@ -1,0 +1,15 @@
+"""Every built-in codemod, in the order in which they run."""
+
+from codemods import v1_to_v2
+from codemods.v1_to_v2 import stock
+from codemods.v2_to_v3 import configs, forks, pins, plugins
+from migrate.api import Codemod
+
+CODEMODS: list[type[Codemod]] = [
+    *v1_to_v2.CODEMODS,
+    *stock.CODEMODS,
+    *plugins.CODEMODS,
+    *forks.CODEMODS,
+    *configs.CODEMODS,
+    *pins.CODEMODS,
+]

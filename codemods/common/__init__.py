@@ -1,0 +1,1 @@
+"""What codemods of both hops share."""

@@ -1,0 +1,5 @@
+"""The hop to mmcv-full 1.7 and mmdet 2.28."""
+
+from migrate.api import Codemod
+
+CODEMODS: list[type[Codemod]] = []

@@ -1,0 +1,34 @@
+"""The public API, for writing and testing codemods. Everything else in `migrate` is internal."""
+
+from migrate.codemod import Codemod, Example, PythonCodemod, TextCodemod
+from migrate.config import ConfigCodemod
+from migrate.context import Context
+from migrate.errors import MigrateError
+from migrate.plan import Safety
+from migrate.planner import run_codemods
+from migrate.project.classes import ClassIndex, ClassInfo
+from migrate.project.model import Project, Shape
+from migrate.source.names import dotted, keyword, last_name
+from migrate.source.python import PythonFile
+from migrate.testing import check_example
+
+__all__ = [
+    "ClassIndex",
+    "ClassInfo",
+    "Codemod",
+    "ConfigCodemod",
+    "Context",
+    "Example",
+    "MigrateError",
+    "Project",
+    "PythonCodemod",
+    "PythonFile",
+    "Safety",
+    "Shape",
+    "TextCodemod",
+    "check_example",
+    "dotted",
+    "keyword",
+    "last_name",
+    "run_codemods",
+]

@@ -1,0 +1,41 @@
+"""The command line. Commands import the engine only when they run, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from migrate.cli.codemods import codemods
+from migrate.cli.explain import explain
+from migrate.cli.undo import undo
+from migrate.cli.upgrade import upgrade
+from migrate.errors import ExitStatus, MigrateError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except (MigrateError, OSError) as error:
+            from migrate.report.outline import printable
+
+            click.echo("Error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+            ctx.exit(getattr(error, "status", ExitStatus.FAILED))
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(ExitStatus.FAILED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="mmdet-migrate")
+def main() -> None:
+    """Move mmdetection 1.x and 2.x projects to current APIs, and keep their numbers.
+
+    Exit status: 0 nothing is left to do; 1 changes are pending or a finding needs a person;
+    2 wrong usage; 3 the run failed.
+    """
+
+
+for command in (upgrade, undo, codemods, explain):
+    main.add_command(command)

@@ -1,0 +1,62 @@
+"""The options that say what to migrate to, shared by the commands that plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from migrate.errors import UsageError
+from migrate.versions import HOPS, STACKS, parse_version
+
+if TYPE_CHECKING:
+    from migrate.planner import Options
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = (
+    click.option(
+        "--to",
+        "target",
+        type=click.Choice([str(hop) for hop in HOPS]),
+        help="2: mmcv-full 1.7 and mmdet 2.28. 3 (default): mmengine, mmcv 2 and mmdet 3.",
+    ),
+    click.option(
+        "--from",
+        "origin",
+        metavar="VERSION",
+        help="The mmdet release that the project was written for, if detection is wrong.",
+    ),
+    click.option(
+        "--stack",
+        type=click.Choice(STACKS),
+        help="With --to 3: OpenMMLab's last releases (default), or the maintained onedl forks.",
+    ),
+    click.option("--only", metavar="ID", multiple=True, help="Run only this codemod. Repeatable."),
+    click.option("--skip", metavar="ID", multiple=True, help="Leave this codemod out. Repeatable."),
+)
+
+
+def planning_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_options(
+    target: str | None,
+    origin: str | None,
+    stack: str | None,
+    only: tuple[str, ...],
+    skip: tuple[str, ...],
+) -> Options:
+    from migrate.planner import Options
+
+    if target == "2" and stack == "onedl":
+        raise UsageError("--stack onedl needs --to 3")
+    # `--from 2.x` means that the release is unknown, so every change within 2.x is due.
+    release = parse_version(origin.replace(".x", ".0")) if origin else None
+    if release and release.major > HOPS[-1]:
+        raise UsageError(f"there is no mmdet {origin}")
+    return Options(int(target or HOPS[-1]), release, stack, only, skip)

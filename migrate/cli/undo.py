@@ -1,0 +1,19 @@
+"""`migrate undo`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path), default=".")
+def undo(path: Path) -> None:
+    """Restore what the last upgrade of PATH changed.
+
+    Needs no git. Refuses if one of those files was edited since. Repeat it to go further back.
+    """
+    from migrate.project.root import locate
+    from migrate.store.undo import undo_last
+
+    root, _ = locate(path)
+    click.echo(f"Restored {len(undo_last(root).entries)} files.")

@@ -1,0 +1,102 @@
+"""`migrate upgrade`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from migrate.cli.options import planning_options, read_options
+from migrate.errors import UsageError
+
+if TYPE_CHECKING:
+    from migrate.plan import Plan
+    from migrate.planner import Options
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@planning_options
+@click.option("--dry-run", is_flag=True, help="Only show the report.")
+@click.option("--yes", "-y", is_flag=True, help="Apply after the report, without asking.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "patch", "json", "markdown"]),
+    default="text",
+    show_default=True,
+    help="The form of the report on standard output.",
+)
+def upgrade(path: Path, dry_run: bool, yes: bool, form: str, **planning: Any) -> None:
+    """Show what migrating PATH would change, then apply it.
+
+    PATH is a project, a folder in one, or one config. On a terminal you are asked before anything
+    is written; elsewhere only --yes writes. None of the project's code is run.
+    """
+    from migrate.project.root import locate
+    from migrate.store.apply import apply_plan
+    from migrate.store.undo import recover, refuse_if_interrupted
+
+    if dry_run and yes:
+        raise UsageError("--dry-run and --yes exclude each other")
+    options = read_options(**planning)
+    root, _ = locate(path)
+    if yes and recover(root):
+        click.echo("An earlier run was interrupted while writing; it has been undone.", err=True)
+    refuse_if_interrupted(root)
+
+    plan = _plan_with_progress(path, options)
+    _show(plan, form)
+    applied = bool(plan.edits) and not dry_run and (yes or _user_agrees(plan))
+    if applied:
+        apply_plan(plan)
+        click.echo(f"Wrote {len(plan.edits)} files. `migrate undo` restores them.", err=True)
+    elif plan.edits:
+        click.echo("Nothing was written. Add --yes to apply.", err=True)
+    sys.exit(plan.exit_status(applied))
+
+
+def _plan_with_progress(path: Path, options: Options) -> Plan:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from migrate.planner import make_plan
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("")
+
+        def advance(step: str, done: int, total: int) -> None:
+            bar.update(task, description=f"{step:<28}", completed=done, total=total)
+
+        return make_plan(path, options, advance)
+
+
+def _show(plan: Plan, form: str) -> None:
+    from rich.console import Console
+
+    from migrate.report.data import plan_as_data
+    from migrate.report.markdown import render_markdown
+    from migrate.report.patch import render_patch
+    from migrate.report.text import print_findings, print_report
+
+    if form == "patch":
+        click.echo(render_patch(plan), nl=False)
+        # A patch has no room for findings, and they must not go unseen.
+        print_findings(plan, Console(stderr=True))
+    elif form == "json":
+        click.echo(json.dumps(plan_as_data(plan), indent=2))
+    elif form == "markdown":
+        click.echo(render_markdown(plan).encode(), nl=False)
+    else:
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        print_report(plan, Console())
+    sys.stdout.flush()
+
+
+def _user_agrees(plan: Plan) -> bool:
+    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    return on_terminal and click.confirm(f"Apply to {len(plan.edits)} files?", err=True)

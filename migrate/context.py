@@ -1,0 +1,192 @@
+"""What a codemod sees of the project, and how it records edits and findings."""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from migrate.errors import MigrateError, UnreadableFile
+from migrate.plan import Advice, Finding, Safety
+from migrate.project.classes import ClassIndex
+from migrate.project.model import Project, is_within
+from migrate.project.modules import Modules
+from migrate.source.python import PythonFile
+from migrate.source.text import line_after_edit
+from migrate.workspace import Workspace
+
+if TYPE_CHECKING:
+    from migrate.codemod import Codemod
+
+ENGINE = "engine"
+MAX_ROUNDS = 10
+Fact = TypeVar("Fact")
+
+
+@dataclass
+class Record:
+    """What a run has gathered besides edits; shared by every view of the context."""
+
+    findings: list[tuple[Finding, str]] = field(default_factory=list)
+    """Each with the text that its line counts in."""
+    advice: list[Advice] = field(default_factory=list)
+    facts: dict[Any, Any] = field(default_factory=dict)
+    outcome: str = ""
+    failed: bool = False
+    author: str = ENGINE
+    classes: tuple[int, ClassIndex] | None = None
+
+
+class Context:
+    """Paths are relative to the project's root, with `/`. Texts have LF line endings."""
+
+    def __init__(self, project: Project, workspace: Workspace, target: int, stack: str) -> None:
+        self.project = project
+        self.target = target
+        """The series that the hop in progress leads to."""
+        self.last_hop = True
+        """For findings and advice only: a hop's edits must not depend on what follows it."""
+        self.stack = stack
+        self.workspace = workspace
+        self.modules = Modules(workspace)
+        self.record = Record()
+        self.finished_parts: list[str] = []
+
+    @property
+    def paths(self) -> list[str]:
+        return self.workspace.paths
+
+    def matching(self, *patterns: str) -> list[str]:
+        """Paths that match a shell pattern, in which `*` also crosses folders."""
+        return self.workspace.matching(*patterns)
+
+    def selected(self, path: str) -> bool:
+        """Whether the user asked for this file to be migrated; the others are there to be read."""
+        finished = any(is_within(path, part) for part in self.finished_parts)
+        return is_within(path, self.project.scope) and not finished
+
+    def exists(self, path: str) -> bool:
+        return self.workspace.exists(path)
+
+    def read(self, path: str) -> str | None:
+        """The text with the edits so far; None if it is absent or unreadable (a finding then)."""
+        return self.workspace.text(path)
+
+    def original(self, path: str) -> str | None:
+        return self.workspace.original(path)
+
+    def write(self, path: str, text: str) -> None:
+        self.workspace.write(path, text, self.record.author)
+
+    def delete(self, path: str) -> None:
+        self.workspace.write(path, None, self.record.author)
+
+    def is_config(self, path: str) -> bool:
+        return self.modules.is_config(path)
+
+    def code_paths(self, *words: str) -> list[str]:
+        """Python files that are not configs and that mention one of `words`, if any are given."""
+        texts = ((path, self.read(path) or "") for path in self.matching("*.py"))
+        found = (path for path, text in texts if not words or any(w in text for w in words))
+        return [path for path in found if not self.is_config(path)]
+
+    def python(self, path: str) -> PythonFile | None:
+        """The parsed file, for reading; None if it is absent or does not parse."""
+        return self.modules.get(path)
+
+    def python_files(self, *words: str) -> list[PythonFile]:
+        return [file for file in map(self.python, self.code_paths(*words)) if file]
+
+    def edit(self, path: str, visit: Callable[[PythonFile], None]) -> None:
+        """Make the edits that `visit` queues on the file: all of them, or none and a finding."""
+        file = self.python(path)
+        if file is None:
+            return
+        before = file
+        with self.guarding(path):
+            try:
+                for _ in range(MAX_ROUNDS):
+                    visit(file)
+                    file, deferred = file.finish()
+                    self.write(path, file.text)
+                    self.modules.remember(file)
+                    if not deferred:
+                        return
+                raise RuntimeError("its edits keep overlapping")
+            except Exception:
+                file.discard()
+                self.write(path, before.text)
+                raise
+
+    @property
+    def classes(self) -> ClassIndex:
+        revision = self.workspace.revision
+        if not self.record.classes or self.record.classes[0] != revision:
+            self.record.classes = revision, ClassIndex(self.python_files())
+        return self.record.classes[1]
+
+    def fact(self, learn: Callable[[Context], Fact]) -> Fact:
+        """`learn(context)`, computed once a hop: for what codemods share or must learn early."""
+        key = learn, self.target, self.project
+        if key not in self.record.facts:
+            self.record.facts[key] = learn(self)
+        return self.record.facts[key]
+
+    def report(
+        self, safety: Safety, path: str, where: int | ast.AST, message: str, fix: str = ""
+    ) -> None:
+        """Record a finding at a node or line of the file's current text."""
+        line = where if isinstance(where, int) else getattr(where, "lineno", 1)
+        finding = Finding(self.record.author, safety, path, line, message, fix)
+        self.record.findings.append((finding, self.read(path) or ""))
+
+    def advise(self, text: str, *commands: str) -> None:
+        """Add a next step to the end of the report."""
+        self.record.advice.append(Advice(text, commands))
+
+    def describe_outcome(self, text: str) -> None:
+        """Say in the summary what the project becomes; the last word counts."""
+        self.record.outcome = text
+
+    def view(self, project: Project, target: int | None = None) -> Context:
+        """The same run seen as another project, e.g. to port a carried folder as a fork."""
+        other = copy.copy(self)
+        other.project, other.target = project, target or self.target
+        other.last_hop = self.last_hop and other.target == self.target
+        return other
+
+    @contextmanager
+    def acting_as(self, codemod: Codemod) -> Iterator[None]:
+        previous, self.record.author = self.record.author, codemod.id
+        try:
+            yield
+        finally:
+            self.record.author = previous
+
+    @contextmanager
+    def guarding(self, path: str) -> Iterator[None]:
+        """Turn a failure on one file into a finding, so that the other files still migrate."""
+        fix = f"make the change by hand (see `migrate explain {self.record.author}`)"
+        try:
+            yield
+        except UnreadableFile as error:
+            self.report(Safety.MANUAL, path, error.line, f"left unchanged: {error}", fix)
+        except MigrateError:
+            raise
+        except Exception as error:
+            self.record.failed = True
+            message = f"the codemod failed here ({type(error).__name__}: {error})"
+            self.report(Safety.MANUAL, path, 1, message, f"report this as a bug, and {fix}")
+
+    def located_findings(self) -> list[Finding]:
+        """The findings without repeats, their lines carried over to the final and the old text."""
+        located = set()
+        for finding, text in sorted(self.record.findings, key=lambda pair: pair[0].path):
+            new, old = self.read(finding.path), self.original(finding.path)
+            line = line_after_edit(text, new or text, finding.line)
+            old_line = None if old is None else line_after_edit(text, old, finding.line)
+            located.add(replace(finding, line=line, old_line=old_line))
+        return sorted(located, key=lambda one: (one.path, one.line, one.codemod, one.message))

@@ -1,0 +1,96 @@
+"""What a migration would do, as plain data. Every report and `apply` consume the same plan."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+from migrate.errors import ExitStatus
+from migrate.project.model import Project
+
+
+class Safety(str, Enum):
+    SAFE = "safe"
+    """Done, and behaviour is kept."""
+    REVIEW = "review"
+    """Done or left alone on a judgement that the owner should check."""
+    MANUAL = "manual"
+    """Not done: a person has to."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`line` counts in the migrated file, `old_line` in the file as it was read."""
+
+    codemod: str
+    safety: Safety
+    path: str
+    line: int
+    message: str
+    fix: str
+    old_line: int | None = None
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """`old` is None for a new file, `new` for a deleted one."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    codemods: tuple[str, ...]
+    is_config: bool = False
+    encoding: str = "utf-8"
+
+    @property
+    def action(self) -> str:
+        return "create" if self.old is None else "delete" if self.new is None else "modify"
+
+
+@dataclass(frozen=True)
+class ConfigChange:
+    """One difference between resolved configs, with all the configs that share it."""
+
+    kind: Literal["added", "removed", "changed", "moved"]
+    old_key: str | None
+    new_key: str | None
+    old: str | None
+    new: str | None
+    codemod: str
+    behaviour: bool
+    configs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Something to know or to do after the migration."""
+
+    text: str
+    commands: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: Project
+    target: int
+    stack: str
+    outcome: str
+    edits: tuple[FileEdit, ...]
+    findings: tuple[Finding, ...]
+    config_changes: tuple[ConfigChange, ...]
+    advice: tuple[Advice, ...]
+    not_entered: dict[str, str]
+    """Folders and links that were passed over, with the reason."""
+    read_hashes: dict[str, str]
+    failed: bool = False
+    """A codemod crashed on some file; a finding names it."""
+
+    def count(self, safety: Safety) -> int:
+        return sum(finding.safety is safety for finding in self.findings)
+
+    def exit_status(self, applied: bool) -> ExitStatus:
+        if self.failed:
+            return ExitStatus.FAILED
+        needs_person = self.count(Safety.SAFE) < len(self.findings)
+        return (
+            ExitStatus.PENDING if needs_person or (self.edits and not applied) else ExitStatus.DONE
+        )

@@ -1,0 +1,122 @@
+"""Scan, then run the selected codemods hop by hop in memory, and return the plan."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from packaging.version import Version
+
+from migrate.codemod import Codemod
+from migrate.config import ConfigCodemod, review_configs, run_config_codemods
+from migrate.context import Context
+from migrate.errors import UsageError
+from migrate.plan import Plan, Safety
+from migrate.project.detect import detect
+from migrate.project.files import list_files
+from migrate.project.model import Project
+from migrate.project.root import locate
+from migrate.registry import find_codemod, hop_of, load_codemods
+from migrate.store.state import STATE_FILE, State, read_state
+from migrate.versions import parse_version
+from migrate.workspace import Workspace
+
+Progress = Callable[[str, int, int], None]
+"""Told what is starting, how many steps are done, and how many there are."""
+
+
+@dataclass(frozen=True)
+class Options:
+    target: int = 3
+    origin: Version | None = None
+    stack: str | None = None
+    """By default the stack that the project was migrated to before, else `official`."""
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
+    installed = load_codemods()
+    for name in (*options.only, *options.skip):
+        find_codemod(installed, name)
+    root, scope = locate(path)
+    progress("reading the project", 0, 1)
+    workspace = Workspace(root, list_files(root, scope, options.exclude))
+    state = read_state(workspace)
+    project = detect(workspace, scope, state, options.origin)
+    if project.reached > options.target:
+        raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
+    state = state or State(project.origin, project.shape, project.package_path, project.reached)
+    stack = options.stack or state.stack
+    context = Context(project, workspace, options.target, stack)
+
+    due = [codemod for codemod in installed if is_due(codemod, project, options.target)]
+    chosen = [c for c in due if c.id not in options.skip and c.id in (options.only or [c.id])]
+    steps = _steps(chosen)
+    for done, step in enumerate(steps):
+        progress(step[0].id, done, len(steps) + 1)
+        context.target = hop_of(step[0])
+        context.last_hop = context.target == options.target
+        context.finished_parts = [] if step[0].reruns else state.parts_done_by(step[0].id)
+        run_step(step, context)
+    context.target, context.last_hop, context.finished_parts = options.target, True, []
+
+    progress("checking the configs", len(steps), len(steps) + 1)
+    config_changes = review_configs(context)
+    _report_unreadable(context)
+    if workspace.changed():
+        once = [codemod.id for codemod in chosen if not codemod.reruns]
+        complete = not scope and chosen == due
+        after = state.after(project, options.target if complete else None, stack, once)
+        context.write(STATE_FILE, after.dump())
+    return Plan(
+        project=project,
+        target=options.target,
+        stack=stack,
+        outcome=context.record.outcome,
+        edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
+        findings=tuple(context.located_findings()),
+        config_changes=tuple(config_changes),
+        advice=tuple(dict.fromkeys(context.record.advice)),
+        not_entered=workspace.not_entered,
+        read_hashes=workspace.read_hashes(),
+        failed=context.record.failed,
+    )
+
+
+def is_due(codemod: Codemod, project: Project, target: int) -> bool:
+    """Whether its version lies in (origin, target], and it takes this shape of project."""
+    in_range = parse_version(codemod.version) > project.origin and hop_of(codemod) <= target
+    return in_range and project.shape in codemod.shapes
+
+
+def run_step(step: Sequence[Codemod], context: Context) -> None:
+    with context.acting_as(step[0]), context.guarding(context.project.scope or "."):
+        if configs := [codemod for codemod in step if isinstance(codemod, ConfigCodemod)]:
+            run_config_codemods(configs, context)
+        else:
+            step[0].run(context)
+
+
+def run_codemods(codemods: Sequence[Codemod], context: Context) -> None:
+    """Run these codemods in order, whatever their versions and shapes."""
+    for step in _steps(codemods):
+        run_step(step, context)
+
+
+def _steps(codemods: Sequence[Codemod]) -> list[list[Codemod]]:
+    """Neighbouring config codemods share a step, so that each config is edited once."""
+
+    def key(codemod: Codemod) -> object:
+        return (hop_of(codemod), codemod.reruns) if isinstance(codemod, ConfigCodemod) else codemod
+
+    return [list(group) for _, group in groupby(codemods, key)]
+
+
+def _report_unreadable(context: Context) -> None:
+    problems = {path: context.modules.problem(path) for path in context.code_paths()}
+    for path, problem in (problems | context.workspace.unreadable).items():
+        if problem and context.selected(path) and not path.endswith(".md"):
+            fix = "mend the file and run again, or migrate it by hand"
+            context.report(Safety.MANUAL, path, problem.line, f"not migrated: {problem}", fix)

@@ -1,0 +1,1 @@
+"""Finding a project's files, and learning what it is."""

@@ -1,0 +1,46 @@
+"""A plan as a patch that `git apply` turns into exactly what `--yes` writes."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator
+
+from migrate.plan import FileEdit, Plan
+
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
+
+
+def render_patch(plan: Plan) -> bytes:
+    return b"".join(line for edit in plan.edits for line in _file_patch(edit))
+
+
+def diff_lines(edit: FileEdit) -> list[str]:
+    """The hunks of one edit as text, without file headers and line endings."""
+    encoding = edit.encoding.removesuffix("-sig")
+    return [line.decode(encoding, "replace").rstrip("\r\n") for line in _hunks(edit)]
+
+
+def _file_patch(edit: FileEdit) -> Iterator[bytes]:
+    old, new = _name("a", edit.path), _name("b", edit.path)
+    if not edit.old and not edit.new:
+        # Only git's own header can say that an empty file comes or goes.
+        verb = b"new" if edit.old is None else b"deleted"
+        yield b"diff --git %s %s\n%s file mode 100644\n" % (old, new, verb)
+        return
+    # Without that header, paths count from where `git apply` runs, even in a subfolder.
+    yield b"--- %s\t\n" % old if edit.old is not None else b"--- /dev/null\n"
+    yield b"+++ %s\t\n" % new if edit.new is not None else b"+++ /dev/null\n"
+    for line in _hunks(edit):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _hunks(edit: FileEdit) -> list[bytes]:
+    old, new = (_LINE.findall(data or b"") for data in (edit.old, edit.new))
+    return list(difflib.diff_bytes(difflib.unified_diff, old, new))[2:]
+
+
+def _name(side: str, path: str) -> bytes:
+    name = os.fsencode(f"{side}/{path}")
+    escaped = _NEEDS_ESCAPE.sub(lambda match: b"\\%03o" % ord(match[0]), name)
+    return name if escaped == name else b'"%s"' % escaped

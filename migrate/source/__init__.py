@@ -1,0 +1,1 @@
+"""Locating and editing source text, so that untouched bytes stay untouched."""
