@@ -7,12 +7,13 @@ import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Advice, Finding, Safety
 from migrate.project.classes import ClassIndex
-from migrate.project.model import Project, is_within
+from migrate.project.model import Project, Shape, is_within
 from migrate.project.modules import Modules
 from migrate.source.python import PythonFile
 from migrate.source.text import line_after_edit
@@ -50,6 +51,8 @@ class Context:
         self.last_hop = True
         """For findings and advice only: a hop's edits must not depend on what follows it."""
         self.stack = stack
+        self.upstream: Path | None = None
+        """The folder that `--upstream` names."""
         self.workspace = workspace
         self.modules = Modules(workspace)
         self.record = Record()
@@ -157,6 +160,10 @@ class Context:
         other.project, other.target = project, target or self.target
         other.last_hop = self.last_hop and other.target == self.target
         return other
+
+    def reshape(self, shape: Shape, package_path: str | None) -> None:
+        """From here on, and in later runs, the project has this shape and gets its codemods."""
+        self.project = replace(self.project, shape=shape, package_path=package_path)
 
     @contextmanager
     def acting_as(self, codemod: Codemod) -> Iterator[None]:

@@ -34,6 +34,8 @@ class Options:
     only: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    upstream: Path | None = None
+    """A folder with the mmdet 2.x sources to carry from, in place of a download."""
 
 
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
@@ -50,9 +52,9 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     state = state or State(project.origin, project.shape, project.package_path, project.reached)
     stack = options.stack or state.stack
     context = Context(project, workspace, options.target, stack)
+    context.upstream = options.upstream
 
-    due = [codemod for codemod in installed if is_due(codemod, project, options.target)]
-    chosen = [c for c in due if c.id not in options.skip and c.id in (options.only or [c.id])]
+    due, chosen = _choose(installed, project, options)
     steps = _steps(chosen)
     for done, step in enumerate(steps):
         progress(step[0].id, done, len(steps) + 1)
@@ -60,6 +62,12 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         context.last_hop = context.target == options.target
         context.finished_parts = [] if step[0].reruns else state.parts_done_by(step[0].id)
         run_step(step, context)
+        if context.project.shape is not state.shape:
+            shape, package_path = context.project.shape, context.project.package_path
+            state = replace(state, shape=shape, package_path=package_path)
+            due, chosen = _choose(installed, context.project, options)
+            later = installed[installed.index(step[-1]) + 1 :]
+            steps[done + 1 :] = _steps([codemod for codemod in chosen if codemod in later])
     context.target, context.last_hop, context.finished_parts = options.target, True, []
 
     progress("checking the configs", len(steps), len(steps) + 1)
@@ -83,6 +91,14 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         read_hashes=workspace.read_hashes(),
         failed=context.record.failed,
     )
+
+
+def _choose(
+    installed: list[Codemod], project: Project, options: Options
+) -> tuple[list[Codemod], list[Codemod]]:
+    """The codemods that are due, and those of them that the user has not left out."""
+    due = [codemod for codemod in installed if is_due(codemod, project, options.target)]
+    return due, [c for c in due if c.id not in options.skip and c.id in (options.only or [c.id])]
 
 
 def is_due(codemod: Codemod, project: Project, target: int) -> bool:

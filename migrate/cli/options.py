@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -33,6 +34,12 @@ _OPTIONS = (
         type=click.Choice(STACKS),
         help="With --to 3: OpenMMLab's last releases (default), or the maintained onedl forks.",
     ),
+    click.option(
+        "--upstream",
+        metavar="DIR",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        help="An mmdet 2.x checkout or installed package to carry from, instead of a download.",
+    ),
     click.option("--only", metavar="ID", multiple=True, help="Run only this codemod. Repeatable."),
     click.option("--skip", metavar="ID", multiple=True, help="Leave this codemod out. Repeatable."),
 )
@@ -50,6 +57,7 @@ def read_options(
     stack: str | None,
     only: tuple[str, ...],
     skip: tuple[str, ...],
+    upstream: Path | None = None,
 ) -> Options:
     from migrate.planner import Options
 
@@ -59,4 +67,4 @@ def read_options(
     release = parse_version(origin.replace(".x", ".0")) if origin else None
     if release and release.major > HOPS[-1]:
         raise UsageError(f"there is no mmdet {origin}")
-    return Options(int(target or HOPS[-1]), release, stack, only, skip)
+    return Options(int(target or HOPS[-1]), release, stack, only, skip, upstream=upstream)
