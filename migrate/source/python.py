@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 from migrate.errors import UnreadableFile
 from migrate.source import imports
@@ -70,8 +71,10 @@ class PythonFile(SplicedModule):
             # A name whose use was deferred is required again on the next round.
             and not (deferred and name.split()[-1] not in imports.used_names(result))
         ]
-        if missing:
-            result = result._edited(lambda file: imports.add_imports(file, missing))
+        # One module at a time, so that each import finds its place among those added before it.
+        for module in sorted({source for source, _ in missing}):
+            wanted = [pair for pair in missing if pair[0] == module]
+            result = result._edited(partial(imports.add_imports, wanted=wanted))
         if _compiles(self.tree) and not _compiles(result.tree):
             raise UnreadableFile("its rewritten form does not compile")
         return result, deferred

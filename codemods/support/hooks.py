@@ -1,0 +1,96 @@
+"""Base classes for hooks whose methods take only the runner."""
+
+from __future__ import annotations
+
+from typing import Any, Iterable
+
+import mmengine
+import torch
+
+from .gradients import update_parameters
+from .registry import Registry
+
+# The project's hooks come first: mmengine has since taken names such as EarlyStoppingHook.
+HOOKS = Registry("hook", parent=mmengine.HOOKS, scope=__name__.replace(".", "_"))
+
+
+class Hook(mmengine.hooks.Hook):
+    """An mmengine hook that finds the batch and the outputs on the runner, not in arguments."""
+
+    stages = (
+        *("before_run", "before_train_epoch", "before_train_iter"),
+        *("after_train_iter", "after_train_epoch", "before_val_epoch"),
+        *("before_val_iter", "after_val_iter", "after_val_epoch", "after_run"),
+    )
+
+    def before_epoch(self, runner: Any) -> None:
+        """Runs before training and validation epochs alike."""
+
+    def after_epoch(self, runner: Any) -> None:
+        """Runs after training and validation epochs alike."""
+
+    def before_iter(self, runner: Any) -> None:
+        """Runs before training and validation steps alike."""
+
+    def after_iter(self, runner: Any) -> None:
+        """Runs after training and validation steps alike."""
+
+    def _before_epoch(self, runner: Any, **_: Any) -> None:
+        self.before_epoch(runner)
+
+    def _after_epoch(self, runner: Any, **_: Any) -> None:
+        self.after_epoch(runner)
+
+    def before_train_iter(self, runner: Any) -> None:
+        self.before_iter(runner)
+
+    def after_train_iter(self, runner: Any) -> None:
+        self.after_iter(runner)
+
+    def before_val_iter(self, runner: Any) -> None:
+        self.before_iter(runner)
+
+    def after_val_iter(self, runner: Any) -> None:
+        self.after_iter(runner)
+
+    def every_n_epochs(self, runner: Any, n: int) -> bool:
+        return n > 0 and (runner.epoch + 1) % n == 0
+
+    def every_n_iters(self, runner: Any, n: int) -> bool:
+        return n > 0 and (runner.iter + 1) % n == 0
+
+    def every_n_inner_iters(self, runner: Any, n: int) -> bool:
+        return n > 0 and (runner.inner_iter + 1) % n == 0
+
+    def end_of_epoch(self, runner: Any) -> bool:
+        return runner.inner_iter + 1 == len(runner.data_loader)
+
+    def is_last_epoch(self, runner: Any) -> bool:
+        return runner.epoch + 1 == runner.max_epochs
+
+    def is_last_iter(self, runner: Any) -> bool:
+        return runner.iter + 1 == runner.max_iters
+
+
+@HOOKS.register_module()
+class OptimizerHook(Hook):
+    """Updates the parameters as ``optim_wrapper`` in the config says.
+
+    While a subclass is registered, the runner leaves the update to it.
+    """
+
+    priority = "ABOVE_NORMAL"
+
+    def __init__(self, grad_clip: dict[str, Any] | None = None, *_: Any, **__: Any) -> None:
+        self.grad_clip = grad_clip
+
+    def clip_grads(self, params: Iterable[torch.Tensor]) -> Any:
+        used = [param for param in params if param.requires_grad and param.grad is not None]
+        return torch.nn.utils.clip_grad_norm_(used, **(self.grad_clip or {})) if used else None
+
+    def after_train_iter(self, runner: Any) -> None:
+        update_parameters(runner.optim_wrapper, runner.outputs["loss"])
+
+
+class Fp16OptimizerHook(OptimizerHook):
+    """Loss scaling is now done by ``AmpOptimWrapper``."""

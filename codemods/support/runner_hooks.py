@@ -1,0 +1,70 @@
+"""Calling hooks of either kind, and the runner's own hook for validation losses."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from typing import Any, Callable
+
+import torch
+
+from .hooks import Hook
+
+
+def call_stage(hook: Any, stage: str, runner: Any, arguments: dict[str, Any]) -> None:
+    """Give a hook the arguments that its method takes."""
+    # A project's hook may have a helper with the name of a stage that mmengine added.
+    if isinstance(hook, Hook) and stage not in Hook.stages:
+        return
+    method = getattr(hook, stage, None)
+    if method is not None:
+        takes_more = _takes_more_than_runner(getattr(method, "__func__", method))
+        method(runner, **(arguments if takes_more else {}))
+
+
+@functools.lru_cache(maxsize=None)
+def _takes_more_than_runner(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters
+    keywords = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+    return keywords or not {"batch_idx", "metrics", "checkpoint"}.isdisjoint(parameters)
+
+
+class ValLossHook(Hook):
+    """Logs the mean of the detector's ``val_step`` over a data set, every few epochs or steps."""
+
+    priority = "LOWEST"
+
+    def __init__(self, data_loader: Any, interval: int) -> None:
+        self.data_loader = data_loader
+        self.interval = interval
+
+    def after_train_epoch(self, runner: Any) -> None:
+        last = self.is_last_epoch(runner)
+        if runner.by_epoch and (last or self.every_n_epochs(runner, self.interval)):
+            self.measure(runner, self.data_loader)
+
+    def after_train_iter(self, runner: Any) -> None:
+        if not runner.by_epoch and self.every_n_iters(runner, self.interval):
+            self.measure(runner, [next(iter(self.data_loader))])
+
+    @torch.no_grad()
+    def measure(self, runner: Any, batches: Any) -> None:
+        def announce(stage: str) -> None:
+            for hook in runner.hooks:
+                if isinstance(hook, Hook):
+                    getattr(hook, stage)(runner)
+
+        training_data = runner.data_loader
+        runner.mode, runner.data_loader = "val", self.data_loader
+        runner.model.eval()
+        runner.log_buffer.clear()
+        announce("before_val_epoch")
+        for index, batch in enumerate(batches):
+            runner._inner_iter, runner.data_batch = index, batch
+            announce("before_val_iter")
+            outputs = runner.outputs = runner.model.val_step(batch, runner.optimizer)
+            runner.log_buffer.remember(outputs["log_vars"], outputs["num_samples"])
+            announce("after_val_iter")
+        runner.log_buffer.average()
+        announce("after_val_epoch")
+        runner.mode, runner.data_loader = "train", training_data

@@ -1,0 +1,182 @@
+import ast
+from collections.abc import Mapping
+from typing import ClassVar
+
+from codemods.common.support import add_support, use_support
+from codemods.v2_to_v3.forks.successors import SUPPORTED, is_missing, is_removed_module, successor
+from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, Shape, last_name
+
+# `import mmengine` offers everything in these.
+TOP_LEVEL = tuple(f"mmengine.{name}" for name in ("config", "fileio", "logging", "utils"))
+
+
+class MmcvNames(PythonCodemod):
+    """Point every mmcv name that mmcv 2 dropped at its successor.
+
+    Most went to mmengine. Where there is no successor, or it would change the numbers, the name
+    comes from a support module that is written into the project. The few that are left become
+    stand-ins, which fail when they are used and not when their module is imported.
+    """
+
+    id = "mmcv-names"
+    version = "3.0"
+    shapes: ClassVar[tuple[Shape, ...]] = (Shape.FORK,)
+    triggers = ("mmcv",)
+    supported: ClassVar[Mapping[str, str]] = SUPPORTED
+    """Bare mmcv names that come from a support module, each with its `module.name` there."""
+    examples: ClassVar[tuple[Example, ...]] = (
+        Example(
+            """
+            import mmcv
+            from mmcv.cnn import ConvModule, xavier_init
+            from mmcv.parallel import DataContainer as DC
+
+
+            def read(path):
+                from mmcv.runner import get_dist_info
+                return mmcv.load(path), mmcv.runner.obj_from_dict
+            """,
+            """
+            import mmengine
+            from mmcv.cnn import ConvModule
+            from mmengine.model import xavier_init
+
+            from mmdet.compat.containers import DataContainer as DC
+            from mmdet.compat.registry import obj_from_dict
+
+
+            def read(path):
+                from mmengine.dist import get_dist_info
+                return mmengine.load(path), obj_from_dict
+            """,
+        ),
+        Example(
+            """
+            from mmcv.runner import WandbLoggerHook
+
+
+            class Images(WandbLoggerHook):
+                pass
+            """,
+            """
+            from mmdet.compat.removed import removed
+
+
+            class Images(removed('mmcv.runner.WandbLoggerHook')):
+                pass
+            """,
+            findings=(Safety.MANUAL,),
+        ),
+        Example("import mmcv\n\nimage = mmcv.imread('a.jpg')\n"),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        self._attributes(file, context)
+        for alias, qualified in file.imported():
+            if qualified.split(".")[0] == "mmcv":
+                self._import(file, context, alias, qualified)
+
+    def target(self, file: PythonFile, context: Context, qualified: str) -> str | None:
+        """Where to import a missing name from; `qualified` itself leaves it alone."""
+        place = self.supported.get(qualified.rpartition(".")[2])
+        if place is None:
+            return successor(qualified)
+        module, _, name = place.partition(".")
+        bases = (base for one in file.nodes(ast.ClassDef) for base in one.bases)
+        if name == "EpochBasedRunner" and qualified in map(file.qualified, bases):
+            module = "runner_subclass"
+        return f"{add_support(context, module)}.{name}"
+
+    def _import(self, file: PythonFile, context: Context, alias: ast.alias, name: str) -> None:
+        statement = file.statement(alias)
+        if alias.name == "*":
+            self._star(file, context, alias, name.removesuffix(".*"))
+        elif is_removed_module(name):
+            binds_mmcv = isinstance(statement, ast.Import) and not alias.asname
+            if binds_mmcv and "mmcv" not in (other for _, other in file.imported()):
+                file.replace(alias, "mmcv")
+            else:
+                file.drop_import(alias)
+        elif not is_missing(name):
+            return
+        elif target := self.target(file, context, name):
+            if target != name:
+                file.move_import(alias, target)
+        else:
+            _report_removed(file, context, alias, name)
+            if file.parent(statement) is file.tree:
+                self._stand_in(file, context, alias, name)
+
+    def _stand_in(self, file: PythonFile, context: Context, alias: ast.alias, name: str) -> None:
+        local = alias.asname or alias.name
+        uses = [node for node in file.references(name) if isinstance(node, ast.Name)]
+        file.drop_import(alias)
+        if file.path.endswith("__init__.py") or len(uses) > 1:
+            imports = [
+                one for one in file.tree.body if isinstance(one, ast.Import | ast.ImportFrom)
+            ]
+            first_use = min((node.lineno for node in uses), default=len(file.lines) + 1)
+            last = [one for one in imports if one.lineno < first_use][-1]
+            file.insert_after(last, f"\n{local} = {_removed(file, context, name)}")
+        elif uses:
+            file.replace(uses[0], _removed(file, context, name))
+
+    def _star(self, file: PythonFile, context: Context, alias: ast.alias, module: str) -> None:
+        """Import by name what the file used to get from `module`."""
+        unbound = {node.id for node in file.nodes(ast.Name)} - {
+            name
+            for scope in (None, *file.nodes(ast.FunctionDef), *file.nodes(ast.ClassDef))
+            for name in file.bindings(scope)
+        }
+        for name in sorted(unbound):
+            old = f"{module}.{name}"
+            if is_missing(old) and (target := self.target(file, context, old)):
+                file.require(target)
+        if is_removed_module(module):
+            file.drop_import(alias)
+            message = f"{module} is gone; the names that this file uses are now imported one by one"
+            context.report(Safety.REVIEW, file.path, alias, message, "check for undefined names")
+
+    def _attributes(self, file: PythonFile, context: Context) -> None:
+        roots = {
+            alias.asname or alias.name.split(".")[0]
+            for alias, name in file.imported()
+            if name.split(".")[0] == "mmcv" and not is_missing(name)
+        }
+        for root in file.nodes(ast.Name):
+            node: ast.expr = root
+            while root.id in roots and isinstance(above := file.parent(node), ast.Attribute):
+                node, name = above, file.qualified(above) or ""
+                if is_missing(name):
+                    self._attribute(file, context, above, name)
+                    break
+            else:
+                if root.id in roots and is_removed_module(name := file.qualified(node) or ""):
+                    _report_removed(file, context, node, name)
+
+    def _attribute(self, file: PythonFile, context: Context, node: ast.Attribute, old: str) -> None:
+        target = self.target(file, context, old)
+        if target == old:
+            return
+        if not isinstance(node.ctx, ast.Load):
+            message = f"{old} is replaced here, but nothing calls it any more"
+            context.report(
+                Safety.MANUAL, file.path, node, message, f"patch {target or 'the caller'}"
+            )
+        elif target is None:
+            _report_removed(file, context, node, old)
+            if file.enclosing(node, ast.FunctionDef) is None:
+                file.replace(node, _removed(file, context, old))
+        elif target.rpartition(".")[0] in TOP_LEVEL and last_name(node.value) == "mmcv":
+            file.replace(node, f"{file.require('mmengine')}.{target.rpartition('.')[2]}")
+        else:
+            file.replace(node, file.require(target))
+
+
+def _removed(file: PythonFile, context: Context, name: str) -> str:
+    return file.style.adapt(f"{use_support(context, file, 'removed.removed')}('{name}')", "")
+
+
+def _report_removed(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
+    fix = "code that uses it fails when it runs; rewrite or delete that code if you need it"
+    context.report(Safety.MANUAL, file.path, node, f"{name} has no successor in mmcv 2", fix)
