@@ -1,29 +1,23 @@
-"""Evaluating, editing and comparing configs."""
+"""Evaluating configs, editing them across `_base_`, and comparing old with new."""
 
-from __future__ import annotations
+from migrate.config.codemod import ConfigCodemod, run_config_codemods
+from migrate.config.recognise import looks_like_config
+from migrate.config.resolved import Config, overlay
+from migrate.config.review import review_configs
+from migrate.config.session import resolved_configs
+from migrate.config.values import Section, clone, derived, rename, typed_dicts
 
-import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from migrate.codemod import Codemod
-from migrate.plan import ConfigChange
-
-if TYPE_CHECKING:
-    from migrate.context import Context
-
-
-class ConfigCodemod(Codemod):
-    """A change to resolved configs."""
-
-
-def looks_like_config(path: str, text: str) -> bool:
-    return bool(re.search(r"^(_base_ =|(model|data|optimizer) = dict\()", text, re.M))
-
-
-def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> None:
-    raise NotImplementedError
-
-
-def review_configs(context: Context) -> list[ConfigChange]:
-    return []
+__all__ = [
+    "Config",
+    "ConfigCodemod",
+    "Section",
+    "clone",
+    "derived",
+    "looks_like_config",
+    "overlay",
+    "rename",
+    "resolved_configs",
+    "review_configs",
+    "run_config_codemods",
+    "typed_dicts",
+]

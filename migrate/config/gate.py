@@ -1,0 +1,59 @@
+"""The last gate: mmengine itself loads each rewritten config."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+import warnings
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from migrate.config.loader import Loaded
+from migrate.config.values import DELETE, same
+
+_NOT_KEPT = ("_deprecation_",)
+
+
+def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
+    """Why each config fails, by path.
+
+    mmengine executes a config. It gets only texts that the evaluator has been through, which
+    do nothing but build values, and it substitutes and imports nothing.
+    """
+    files = list(files)
+    if not files:
+        return {}
+    from mmengine.config import Config
+
+    problems = {}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for link in {link for file in files for link in file.chain}:
+            copy = Path(folder, link.path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_text(link.file.source.text, encoding="utf-8")
+        for file in files:
+            try:
+                with redirect_stdout(io.StringIO()):
+                    loaded = Config.fromfile(
+                        Path(folder, file.path),
+                        use_predefined_variables=False,
+                        import_custom_modules=False,
+                        use_environment_variables=False,
+                        lazy_import=False,
+                    )
+            except Exception as error:
+                problems[file.path] = f"mmengine cannot load it ({error!r})".replace(folder, ".")
+                continue
+            for key, value in file.file.resolved.items():
+                if key not in _NOT_KEPT and not same(_plain(loaded.get(key)), _plain(value)):
+                    problems[file.path] = f"mmengine reads `{key}` differently"
+    return problems
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in dict.items(value) if key != DELETE}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,99 @@
+"""After the last hop: name what could not be read, gate what was rewritten, and diff it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+from migrate.config.codemod import report_unevaluable
+from migrate.config.diff import Difference, differences
+from migrate.config.gate import rejected_by_mmengine
+from migrate.config.loader import Loaded
+from migrate.config.session import Session, config_paths
+from migrate.config.trail import Trail, spell
+from migrate.plan import ConfigChange, Safety
+
+if TYPE_CHECKING:
+    from migrate.context import Context
+
+
+def review_configs(context: Context) -> list[ConfigChange]:
+    session, paths = Session.of(context), config_paths(context)
+    changed = set(context.workspace.changed())
+    files, errors = session.load_all([path for path in paths if context.selected(path)])
+    for path, error in errors.items():
+        report_unevaluable(path, error, context)
+    _report_other_heirs([path for path in paths if path not in files], changed, context)
+
+    affected = {
+        path: file for path, file in files.items() if any(one.path in changed for one in file.chain)
+    }
+    rejected = rejected_by_mmengine(affected.values())
+    for path, file in list(affected.items()):
+        stuck = [link.path for link in file.chain if link.path in rejected]
+        if stuck:
+            cause = rejected.get(path) or f"its base {stuck[0]} could not be migrated"
+            context.workspace.revert(path)
+            context.report(Safety.MANUAL, path, 1, f"not migrated: {cause}", "migrate it by hand")
+            del affected[path]
+    return _changes(affected, session)
+
+
+def _report_other_heirs(paths: list[str], changed: set[str], context: Context) -> None:
+    """Configs outside the named path still say old things on top of bases that now say new."""
+    others = [path for path in paths if not context.selected(path)]
+    files, _ = Session.of(context).load_all(others)
+    heirs = [p for p in others if p in files and any(one.path in changed for one in files[p].chain)]
+    if heirs:
+        message = f"not migrated, though its bases are (the same holds for {len(heirs) - 1} more)"
+        message = message if len(heirs) > 1 else message.partition(" (")[0]
+        context.report(Safety.REVIEW, heirs[0], 1, message, "upgrade the whole project")
+
+
+def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
+    bases = {link.path for file in files.values() for link in file.bases}
+    grouped: dict[tuple[Difference, bool], list[str]] = defaultdict(list)
+    for path, file in files.items():
+        if path not in session.first:
+            continue
+        old, new = session.first[path].file.resolved, file.file.resolved
+        if path in bases and not ("model" in old and "data" in old):
+            continue  # a fragment's changes show in the configs that use it
+        trail = session.trails[path]
+        for one in dict.fromkeys(differences(*_settings(old, new, trail, session), trail)):
+            doubted = bool(one.old_key) and any(
+                (one.old_key or ())[: len(address)] == address for address in trail.doubted
+            )
+            grouped[one, doubted or one.codemod in session.judging].append(path)
+    changes = [
+        ConfigChange(
+            one.kind,
+            one.old_key and spell(one.old_key) or None,
+            one.new_key and spell(one.new_key) or None,
+            one.old,
+            one.new,
+            one.codemod or "engine",
+            behaviour,
+            tuple(sorted(paths)),
+        )
+        for (one, behaviour), paths in grouped.items()
+    ]
+    return sorted(
+        changes, key=lambda c: (not c.behaviour, -len(c.configs), c.old_key or c.new_key or "")
+    )
+
+
+def _settings(
+    old: dict[str, Any], new: dict[str, Any], trail: Trail, session: Session
+) -> list[dict[str, Any]]:
+    """Both configs without variables that are copies of a setting, or only followed one."""
+    touched = {address[0] for address in (*trail.marks, *trail.removed)}
+    touched |= {mark.first[0] for mark in trail.marks.values() if mark.first}
+    used = repr([value for key, value in old.items() if session.is_setting(key)])
+    hidden = {
+        key
+        for key, value in old.items()
+        if not session.is_setting(key)
+        and (key not in touched or (isinstance(value, list) and repr(value) in used))
+    }
+    return [{key: value for key, value in one.items() if key not in hidden} for one in (old, new)]

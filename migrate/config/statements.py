@@ -1,0 +1,228 @@
+"""Rewrite the statements of a config file so that it defines the given names and values."""
+
+from __future__ import annotations
+
+import ast
+import io
+import re
+import tokenize
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from migrate.config.evaluate import Evaluated
+from migrate.config.expressions import BASE
+from migrate.config.overrides import NOTHING
+from migrate.config.printer import Printer
+from migrate.config.render import Renderer
+from migrate.config.source import Source
+from migrate.config.values import Origin, Section, origin_of, same
+
+_DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copyright)", re.I)
+
+
+def rewrite_statements(file: Evaluated, own: dict[str, Any], inherited: Section, fold: bool) -> str:
+    """`fold` writes out every variable that the file builds in several steps."""
+    return _Rewrite(file, own, inherited, fold).text()
+
+
+class _Rewrite:
+    def __init__(self, file: Evaluated, own: dict[str, Any], inherited: Section, fold: bool):
+        self.file, self.source, self.own = file, file.source, own
+        self.statements = file.statements
+        self.writers: dict[str, list[int]] = defaultdict(list)
+        for index, statement in enumerate(self.statements):
+            for name in statement.writes:
+                self.writers[name].append(index)
+        self.names: dict[str, Any] = {BASE: inherited}
+        self.renderer = Renderer(self.source, self.names, inherited)
+        self.changed = self._changed_names(inherited, fold)
+        self.stale = {i for i, one in enumerate(self.statements) if self._is_stale(one)}
+        #: The names to be written in place of, or after, each statement.
+        self.slots: dict[int, list[str]] = defaultdict(list)
+        self._place()
+
+    def _changed_names(self, inherited: Section, fold: bool) -> set[str]:
+        old = self.file.own
+        changed = {
+            name
+            for name in old.keys() | self.own.keys()
+            if not same(old.get(name, NOTHING), self.own.get(name, NOTHING))
+        }
+        if any(BASE in one.reads for one in self.statements) and not same(
+            inherited, self.file.inherited
+        ):
+            changed.add(BASE)
+        stepwise = [
+            one
+            for one in self.statements
+            if not one.assigned or len(self.writers[one.assigned]) > 1
+            if not isinstance(one.node, ast.Import | ast.ImportFrom)
+        ]
+        while True:
+            more = {
+                name
+                for one in self.statements
+                if one in stepwise or (one.assigned and one.assigned not in old)
+                if fold or changed & {*one.reads, *one.writes}
+                for name in one.writes
+            }
+            if more <= changed:
+                return changed
+            changed |= more
+
+    def _is_stale(self, statement: Any) -> bool:
+        return not self.changed.isdisjoint([*statement.writes, *statement.reads])
+
+    def _home(self, name: str) -> int:
+        """The statement that will define a name which the file already has."""
+        plain = [index for index in self.writers[name] if self.statements[index].assigned]
+        return (plain or self.writers[name])[-1]
+
+    def _place(self) -> None:
+        placed = {name: self._home(name) for name in self.own if name in self.file.own}
+        for name, index in placed.items():
+            if index in self.stale:
+                self.slots[index].append(name)
+        vacated = self.stale - set(placed.values())
+        starts = [one.node.lineno for one in self.statements]
+        previous = len(self.statements) - 1
+        for name, value in self.own.items():
+            if name not in placed:
+                origins = [o for o in _origins(name, value) if o.source is self.source]
+                givers = [bisect_right(starts, origin.node.lineno) - 1 for origin in origins]
+                index = next((i for i in givers if i in vacated), givers[0] if givers else previous)
+                # It must follow the variables that it can go on using.
+                used = {one.id for o in origins for one in _names_in(o.node)}
+                placed[name] = max([index, *(placed[one] for one in used & placed.keys())])
+                self.slots[placed[name]].append(name)
+            previous = placed[name]
+
+    def text(self) -> str:
+        source, edits = self.source, []
+        emptied = [index for index in sorted(self.stale) if not self.slots[index]]
+        for index in emptied:
+            node = self.statements[index].node
+            self.renderer.loose_comments[node] = _heading(source, node), _remark(source, node)
+        written: dict[int, list[str]] = {}
+        for index, statement in enumerate(self.statements):
+            if index not in self.stale:
+                self._define(statement.writes, index)
+            written[index] = [self._assignment(name, index) for name in self.slots[index]]
+        lost = self._lost_comments(written)
+        for index, statement in enumerate(self.statements):
+            node, lines = statement.node, [*lost.get(index, ()), *written[index]]
+            start, end = source.span(node)
+            if index not in self.stale:
+                if lines:
+                    end = source.line_starts[node.end_lineno or 1] - 1
+                    edits.append((end, end, "".join(f"\n{line}" for line in lines)))
+            elif lines:
+                # A comment cannot start in the middle of a line.
+                edits.append((start, end, "\n" * bool(node.col_offset) + "\n".join(lines)))
+            else:
+                edits.append(self._removal(node, node not in self.renderer.loose_comments))
+        text = _splice(source.text, edits)
+        if appended := [self._assignment(name, -1) for name in self.slots[-1]]:
+            text = "\n".join([*([text.rstrip("\n")] if text.strip() else []), *appended, ""])
+        return text
+
+    def _define(self, names: set[str], index: int) -> None:
+        for name in names:
+            value = self.own.get(name, self.file.private.get(name, NOTHING))
+            if value is not NOTHING and self.writers[name][-1] == index:
+                self.names[name] = value
+
+    def _assignment(self, name: str, index: int) -> str:
+        value, prefix = self.own[name], f"{name} = "
+        node = self.statements[index].node if index >= 0 else None
+        key: object = name
+        if isinstance(node, ast.Assign) and self.statements[index].assigned == name:
+            key = next(key for key in self.file.own if key == name)
+        doc = self.renderer.doc(value, key)
+        self.names[name] = value
+        comments = [f"# {line}\n" for line in (getattr(name, "comment", None) or "").splitlines()]
+        return "".join(comments) + prefix + Printer(self.source).print(doc, len(prefix), "")
+
+    def _lost_comments(self, written: dict[int, list[str]]) -> dict[int, list[str]]:
+        """Comments from inside rewritten statements that found no other place stay above them."""
+        old = {i: _comments(self.source.text_of(self.statements[i].node)) for i in self.stale}
+        if not any(old.values()):
+            return {}
+        kept = Counter(c for lines in written.values() for line in lines for c in _comments(line))
+        return {
+            index: [comment for comment in dict.fromkeys(comments) if not kept[comment]]
+            for index, comments in old.items()
+        }
+
+    def _removal(self, node: ast.stmt, comments_moved: bool) -> tuple[int, int, str]:
+        source = self.source
+        start, end = source.span(node)
+        line_end = min(source.line_starts[node.end_lineno or 1], len(source.text))
+        rest = source.text[end:line_end]
+        if separator := re.match(r"[ \t]*;[ \t]*", rest):
+            return start, end + separator.end(), ""
+        if node.col_offset:
+            return start, end, ""
+        if comments_moved:
+            start = source.line_starts[node.lineno - 1 - len(_heading(source, node))]
+        elif rest.strip() and not _DIRECTIVE.match(rest.strip()):
+            return start, line_end, rest.lstrip()
+        return start, line_end, ""
+
+
+def _origins(key: object, value: Any) -> Iterator[Origin]:
+    yield from filter(None, (origin_of(key), origin_of(value)))
+    if isinstance(value, dict):
+        for pair in value.items():
+            yield from _origins(*pair)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _origins(None, item)
+
+
+def _names_in(node: ast.expr) -> list[ast.Name]:
+    """The variables in an expression other than a display, whose parts have their own origins."""
+    if isinstance(node, ast.Name):
+        return [node]
+    if isinstance(node, ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.Call):
+        return []
+    return [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+
+
+def _heading(source: Source, node: ast.stmt) -> list[str]:
+    """The comment lines directly above a statement."""
+    position = source.statements.index(node)
+    floor = (source.statements[position - 1].end_lineno or 0) if position else 0
+    lines: list[str] = []
+    for line in reversed(source.lines[floor : node.lineno - 1]):
+        if not line.startswith("#") or _DIRECTIVE.match(line):
+            break
+        lines.insert(0, line)
+    return lines
+
+
+def _remark(source: Source, node: ast.stmt) -> str:
+    rest = source.text[source.span(node)[1] : source.line_starts[node.end_lineno or 1] - 1]
+    return rest if rest.lstrip().startswith("#") else ""
+
+
+def _comments(text: str) -> list[str]:
+    if "#" not in text:
+        return []
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    return [token.string.rstrip() for token in tokens if token.type == tokenize.COMMENT]
+
+
+def _splice(text: str, edits: list[tuple[int, int, str]]) -> str:
+    result, position = "", 0
+    for start, end, replacement in edits:
+        result += text[position:start] + replacement
+        position = max(position, end)
+        if not replacement and (not result or result.endswith("\n\n")):
+            # The blank lines on both sides of a removed statement would pile up.
+            while text.startswith("\n", position):
+                position += 1
+    result += text[position:]
+    return result.rstrip("\n") + "\n" if position >= len(text) and result else result

@@ -1,0 +1,145 @@
+"""Follow each setting of a config through the codemods: where it came from, and who changed it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from migrate.config.values import origin_of
+
+#: Keys, and for the steps of a list their labels, such as ("train_pipeline", "[Resize]").
+Address = tuple[str, ...]
+
+
+class Mark(NamedTuple):
+    #: Where it was before the first codemod; None if a codemod added it.
+    first: Address | None
+    codemod: str = ""
+
+
+class _Node(NamedTuple):
+    key: Any
+    value: Any
+    leaf: str | None
+
+
+def parts(value: Any) -> list[tuple[str, Any, Any]] | None:
+    """The label, key and value of each part; None for what is compared as a whole.
+
+    Steps are labelled by type, so that inserting one does not shift the others.
+    """
+    if isinstance(value, dict):
+        return [(str(key), key, item) for key, item in value.items()]
+    if not isinstance(value, list | tuple) or not any(isinstance(v, dict | list) for v in value):
+        return None
+    seen: Counter[str] = Counter()
+    labelled = []
+    for index, item in enumerate(value):
+        name = str(item.get("type", index) if isinstance(item, dict) else index)
+        seen[name] += 1
+        labelled.append((f"[{name}]" if seen[name] == 1 else f"[{name}#{seen[name]}]", None, item))
+    return labelled
+
+
+def spell(address: Address) -> str:
+    return ".".join(address).replace(".[", "[")
+
+
+def _walk(address: Address, key: Any, value: Any) -> Iterator[tuple[Address, _Node]]:
+    stack = [(address, key, value)]
+    while stack:
+        address, key, value = stack.pop()
+        inside = parts(value) if isinstance(value, dict | list | tuple) else None
+        yield address, _Node(key, value, repr(value) if inside is None else None)
+        if inside:
+            stack += [((*address, label), k, item) for label, k, item in reversed(inside)]
+
+
+class Trail:
+    def __init__(self) -> None:
+        #: By present address. What is not here is where it was, untouched.
+        self.marks: dict[Address, Mark] = {}
+        #: By first address, the codemod that removed it.
+        self.removed: dict[Address, str] = {}
+        #: First addresses that a finding speaks of.
+        self.doubted: set[Address] = set()
+        self._spellings: dict[str, str] = {}
+        self._nodes: dict[str, dict[Address, _Node]] = {}
+
+    def begin(self, config: dict[str, Any]) -> None:
+        self._spellings = {key: repr(value) for key, value in config.items()}
+        self._nodes = {key: dict(_walk((str(key),), key, value)) for key, value in config.items()}
+
+    def end(self) -> None:
+        self._nodes = {}
+
+    def mark(self, address: Address) -> Mark:
+        return self.marks.get(address) or Mark(address)
+
+    def doubt(self, subject: Any) -> None:
+        for nodes in self._nodes.values():
+            for address, node in nodes.items():
+                named = subject is node.value or subject is node.key
+                if named and origin_of(subject) and (first := self.mark(address).first):
+                    self.doubted.add(first)
+
+    def advance(self, config: dict[str, Any], codemod: str) -> bool:
+        """Take note of what a codemod did; False if it did nothing."""
+        spellings = {key: repr(value) for key, value in config.items()}
+        if spellings == self._spellings:
+            return False
+        keys = {**self._spellings, **spellings}
+        changed = [key for key in keys if spellings.get(key) != self._spellings.get(key)]
+        before = {a: node for key in changed for a, node in self._nodes.pop(key, {}).items()}
+        for key, value in config.items():
+            if key in changed:
+                self._nodes[key] = dict(_walk((str(key),), key, value))
+        after = {a: node for key in changed for a, node in self._nodes.get(key, {}).items()}
+        self._spellings = spellings
+
+        sources = _match(before, after)
+        marks = {}
+        for address, node in after.items():
+            source = sources.get(address)
+            if source is None:
+                marks[address] = Mark(None, codemod)
+                continue
+            stayed = (*sources.get(address[:-1], address[:-1]), address[-1]) == source
+            mark = self.mark(source)
+            untouched = stayed and before[source].leaf == node.leaf
+            marks[address] = mark if untouched else Mark(mark.first, codemod)
+        claimed = set(sources.values())
+        for address in before:
+            first = self.marks.pop(address, Mark(address)).first
+            if first and address not in claimed:
+                self.removed[first] = codemod
+        self.marks.update((a, mark) for a, mark in marks.items() if mark != Mark(a))
+        return True
+
+
+def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Address, Address]:
+    """For each address now, the one that its value had."""
+    by_value = {id(node.value): a for a, node in before.items() if _has_identity(node.value)}
+    by_entry = {id(origin_of(node.key)): a for a, node in before.items() if origin_of(node.key)}
+    sources: dict[Address, Address] = {}
+    for address, node in after.items():
+        beside = (*sources.get(address[:-1], address[:-1]), address[-1])
+        there = before.get(beside)
+        if there and there.value is node.value:
+            sources[address] = beside
+        elif id(node.value) in by_value:
+            sources[address] = by_value[id(node.value)]
+        elif there:
+            sources[address] = beside
+        elif origin_of(node.key) and (entry := by_entry.get(id(origin_of(node.key)))):
+            siblings = (a for a in before if a[:-1] == beside[:-1] and len(a) == len(beside))
+            mine = (a for a in siblings if origin_of(before[a].key) is origin_of(node.key))
+            entry = next(mine, entry)
+            if (before[entry].leaf is None) == (node.leaf is None) and node.leaf is not None:
+                sources[address] = entry
+    return sources
+
+
+def _has_identity(value: Any) -> bool:
+    return isinstance(value, dict | list) or origin_of(value) is not None

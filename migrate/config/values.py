@@ -1,0 +1,188 @@
+"""Config values that behave as plain Python values and remember where they were written."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from migrate.config.source import Source
+
+DELETE = "_delete_"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Origin:
+    """The expression that gave a value, and the entry of `parent` that holds it."""
+
+    source: Source
+    node: ast.expr
+    parent: ast.AST | None = None
+    index: int = 0
+    #: How the value follows from the expression, such as "{} + 1".
+    template: str = "{}"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Origin:
+        return self
+
+
+class Text(str):
+    """A string or a key. A key's origin is that of the entry it names."""
+
+    origin: Origin | None = None
+    comment: str | None = None
+
+
+class Integer(int):
+    origin: Origin | None = None
+
+
+class Real(float):
+    origin: Origin | None = None
+
+
+class Items(list[Any]):
+    origin: Origin | None = None
+    #: The display that built the container; `origin` may be a variable that names it.
+    literal: Origin | None = None
+
+
+class Fixed(tuple[Any, ...]):
+    origin: Origin | None = None
+    literal: Origin | None = None
+
+
+class Section(dict[Any, Any]):
+    """A dict of a config."""
+
+    origin: Origin | None = None
+    literal: Origin | None = None
+    #: The file in which `_delete_=True` made this dict replace the inherited one.
+    replaces_in: Source | None = None
+    implied: dict[str, Any] = {}
+
+    def implying(self, **defaults: Any) -> Section:
+        """Say what absent keys mean, so a child can override them without `_delete_`."""
+        self.implied = {**self.implied, **defaults}
+        return self
+
+
+_TRACKED: dict[type, type] = {
+    **dict.fromkeys((str, Text), Text),
+    **dict.fromkeys((int, Integer), Integer),
+    **dict.fromkeys((float, Real), Real),
+}
+
+
+def origin_of(value: object) -> Origin | None:
+    return getattr(value, "origin", None)
+
+
+def tracked(value: Any, origin: Origin | None) -> Any:
+    """A scalar that remembers `origin`. None and booleans cannot; their key does."""
+    kind = _TRACKED.get(type(value))
+    if kind is None or origin is None:
+        return value
+    result = kind(value)
+    result.origin = origin
+    return result
+
+
+def clone(value: Any) -> Any:
+    """Copy containers deeply, keeping every origin."""
+    result: Any
+    if isinstance(value, dict):
+        result = Section({key: clone(item) for key, item in value.items()})
+    elif isinstance(value, list):
+        result = Items([clone(item) for item in value])
+    elif isinstance(value, tuple):
+        result = Fixed([clone(item) for item in value])
+    else:
+        return value
+    if type(value) is type(result):
+        result.__dict__.update(value.__dict__)
+    return result
+
+
+def derived(value: Any, old: Any, template: str) -> Any:
+    """Mark `value` as `template` applied to `old`, so a variable stays a variable.
+
+    `derived(steps + 1, steps, "{} + 1")` is written `501`, or `warmup + 1`.
+    """
+    origin = origin_of(old)
+    if origin is None:
+        return value
+    origin = Origin(
+        origin.source, origin.node, origin.parent, origin.index, template.format(origin.template)
+    )
+    if isinstance(value, list | tuple):
+        result = clone(value)
+        result.origin = origin
+        return result
+    return tracked(value, origin)
+
+
+def stored_key(section: dict[Any, Any], name: object) -> Any:
+    """The key object itself, which knows where its entry was written."""
+    return next((key for key in section if key == name), name)
+
+
+def renamed_key(key: object, name: str) -> Text:
+    result = Text(name)
+    result.origin = origin_of(key)
+    return result
+
+
+def rename(section: dict[Any, Any], old: str, new: str) -> bool:
+    """Rename a key where it stands, replacing any `new`. False if there is no such key."""
+    if old not in section:
+        return False
+    entries = [
+        (renamed_key(key, new) if key == old else key, value)
+        for key, value in section.items()
+        if key != new or old == new
+    ]
+    section.clear()
+    section.update(entries)
+    return True
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equality that tells 1 from 1.0 and True. The order of keys does not count."""
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and len(left) == len(right)
+            and all(key in right and same(item, right[key]) for key, item in left.items())
+        )
+    if repr(left) == repr(right):
+        return True
+    kind = list if isinstance(left, list) else tuple
+    return (
+        isinstance(left, kind)
+        and isinstance(right, kind)
+        and len(left) == len(right)
+        and all(map(same, left, right))
+    )
+
+
+def nested(value: Any) -> Iterator[Any]:
+    """A value and everything in it, parents first."""
+    yield value
+    if isinstance(value, dict | list | tuple):
+        for item in list(value.values() if isinstance(value, dict) else value):
+            yield from nested(item)
+
+
+def typed_dicts(value: Any) -> Iterator[Any]:
+    """Every dict with a string `type` in a value, parents first. They may be edited meanwhile."""
+    if isinstance(value, dict):
+        if isinstance(value.get("type"), str):
+            yield value
+        value = value.values()
+    elif not isinstance(value, list | tuple):
+        return
+    for item in list(value):
+        if isinstance(item, dict | list | tuple):
+            yield from typed_dicts(item)
