@@ -1,7 +1,17 @@
 """The public API, for writing and testing codemods. Everything else in `migrate` is internal."""
 
 from migrate.codemod import Codemod, Example, PythonCodemod, TextCodemod
-from migrate.config import ConfigCodemod
+from migrate.config import (
+    Config,
+    ConfigCodemod,
+    Section,
+    clone,
+    derived,
+    overlay,
+    rename,
+    resolved_configs,
+    typed_dicts,
+)
 from migrate.context import Context
 from migrate.errors import MigrateError
 from migrate.plan import Safety
@@ -16,6 +26,7 @@ __all__ = [
     "ClassIndex",
     "ClassInfo",
     "Codemod",
+    "Config",
     "ConfigCodemod",
     "Context",
     "Example",
@@ -24,11 +35,18 @@ __all__ = [
     "PythonCodemod",
     "PythonFile",
     "Safety",
+    "Section",
     "Shape",
     "TextCodemod",
     "check_example",
+    "clone",
+    "derived",
     "dotted",
     "keyword",
     "last_name",
+    "overlay",
+    "rename",
+    "resolved_configs",
     "run_codemods",
+    "typed_dicts",
 ]

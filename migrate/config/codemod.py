@@ -96,7 +96,9 @@ def _write(
         before, after = files[path].file.source.text, result.loaded.file.source.text
         if before == after:
             continue
-        for codemod in _credited(files[path], authors, session) or next(filter(None, authors.values())):
+        for codemod in _credited(files[path], authors, session) or next(
+            filter(None, authors.values())
+        ):
             with context.acting_as(codemod), context.guarding(path):
                 # The workspace credits whoever changes the text, so each author changes it.
                 context.write(path, before)

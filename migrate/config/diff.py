@@ -55,7 +55,8 @@ def differences(old: dict[str, Any], new: dict[str, Any], trail: Trail) -> Itera
             texts = (repr(was), repr(now)) if whole else (None, None)
             if old_root != new_root or texts[0] != texts[1]:
                 kind: Kind = "moved" if old_root != new_root else "changed"
-                yield Difference(kind, old_root, new_root, *texts, trail.mark(new_root).codemod)
+                codemod = trail.mark(new_root).codemod
+                yield Difference(kind, old_root, new_root, texts[0], texts[1], codemod)
             if whole:
                 continue
         for kind, tail, old_text, new_text in _compare(

@@ -45,7 +45,9 @@ class Editor:
                 while dead := self._dead_variables(old, new, intended):
                     followers |= dead
                     rest = {key: value for key, value in new.file.own.items() if key not in dead}
-                    new = self._link(old, rewrite_statements(new.file, rest, inherited, fold), links)
+                    new = self._link(
+                        old, rewrite_statements(new.file, rest, inherited, fold), links
+                    )
             except ConfigError as error:
                 problem = ConfigError(old.path, 1, f"its edited form is faulty: {error.cause}")
                 continue

@@ -71,7 +71,9 @@ def base_names(source: Source) -> list[tuple[str, int]]:
         if not all(isinstance(name, str) for name in names):
             raise ConfigError(source.path, node.lineno, "`_base_` is no path or list of paths")
         parts = getattr(node.value, "elts", [])
-        lines = [part.lineno for part in (parts if len(parts) == len(names) else [node] * len(names))]
+        lines = [
+            part.lineno for part in (parts if len(parts) == len(names) else [node] * len(names))
+        ]
         return list(zip(names, lines, strict=True))
     return []
 

@@ -55,6 +55,9 @@ def _parse(skeleton: str) -> Layout:
     import libcst as cst
 
     node: Any = cst.parse_expression(skeleton)
+    entries: Any
+    left: Any
+    right: Any
     if isinstance(node, cst.Call):
         entries, opening, closing = node.args, node.whitespace_before_args, None
     else:

@@ -74,7 +74,9 @@ class Loader:
             raise result
         return result
 
-    def _base(self, path: str, name: str, line: int, children: tuple[str, ...], done: dict[str, Loaded]) -> Loaded:
+    def _base(
+        self, path: str, name: str, line: int, children: tuple[str, ...], done: dict[str, Loaded]
+    ) -> Loaded:
         if "::" in name:
             raise PackageBase(path, line, f"its base `{name}` belongs to an installed package")
         base = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))

@@ -124,7 +124,9 @@ class Printer:
             rows = self._rows(group, inner, last_tail, comma, closes_after=not own_line)
         rows += [inner + line if line else "" for line in group.last_lines]
         body = "\n".join(rows)
-        head = group.opening + (body[len(inner) :] if aligned else f"{group.opening_comment}\n{body}")
+        head = group.opening + (
+            body[len(inner) :] if aligned else f"{group.opening_comment}\n{body}"
+        )
         if own_line or (group.entries and group.entries[-1].comment) or not group.entries:
             return f"{head}\n{indent}{group.closing}"
         return head + group.closing

@@ -28,7 +28,9 @@ class Renderer:
         self._placed: set[tuple[ast.AST, int]] = set()
 
     def doc(self, value: Any, key: object = None) -> Kept | Group:
-        for origin in self._local(origin_of(value), origin_of(key), getattr(value, "literal", None)):
+        for origin in self._local(
+            origin_of(value), origin_of(key), getattr(value, "literal", None)
+        ):
             if kept := self._reuse(origin, value):
                 return kept
         if isinstance(value, dict | list | tuple):
@@ -200,7 +202,9 @@ class Renderer:
             if entry := kept.get(index):
                 entry.above, waiting = [*waiting, *entry.above], []
                 entry.comment = gaps[index + 1].comment
-                entry.starts_line = gaps[index].breaks or not (group.exploded or group.opening in "([")
+                entry.starts_line = gaps[index].breaks or not (
+                    group.exploded or group.opening in "(["
+                )
             elif (node, index) in self._placed:
                 waiting = []
         group.last_lines = [*waiting, *gaps[-1].lines]

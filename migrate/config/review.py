@@ -60,7 +60,8 @@ def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
         if path in bases and not ("model" in old and "data" in old):
             continue  # a fragment's changes show in the configs that use it
         trail = session.trails[path]
-        for one in dict.fromkeys(differences(*_settings(old, new, trail, session), trail)):
+        was, now = _settings(old, new, trail, session)
+        for one in dict.fromkeys(differences(was, now, trail)):
             doubted = bool(one.old_key) and any(
                 (one.old_key or ())[: len(address)] == address for address in trail.doubted
             )
@@ -68,8 +69,8 @@ def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
     changes = [
         ConfigChange(
             one.kind,
-            one.old_key and spell(one.old_key) or None,
-            one.new_key and spell(one.new_key) or None,
+            (one.old_key and spell(one.old_key)) or None,
+            (one.new_key and spell(one.new_key)) or None,
             one.old,
             one.new,
             one.codemod or "engine",

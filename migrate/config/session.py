@@ -56,7 +56,9 @@ class Session:
     @cached_property
     def _read_by_code(self) -> set[str]:
         pattern = re.compile(r"(?:cfg|config)(?:\.get\(['\"]|\[['\"]|\.)(\w+)")
-        texts = (self._context.read(path) or "" for path in self._context.code_paths("cfg", "config"))
+        texts = (
+            self._context.read(path) or "" for path in self._context.code_paths("cfg", "config")
+        )
         return {name for text in texts for name in pattern.findall(text)}
 
 
