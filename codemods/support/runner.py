@@ -29,12 +29,14 @@ from .registry import Registry
 from .resuming import start_schedulers, steps_done
 from .runner_hooks import ValLossHook, call_stage
 from .runner_state import RunnerState
-from .settings import amp_options, refuse_old_keys
+from .settings import amp_options, refuse_old_keys, runner_type
 
 RUNNERS = Registry("runner", scope="mmcv")
 
 
 class BaseRunner(RunnerState, mmengine.runner.Runner):
+    _updates: bool
+
     def __init__(
         self,
         model: Any,
@@ -107,7 +109,7 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
 
     def register_optimizer_hook(self, hook: Any) -> None:
         """Leave updates to the project's own hook. Plain options are in ``optim_wrapper``."""
-        if isinstance(hook, Hook):
+        if isinstance(hook, Hook) and self._updates:
             self.register_hook(hook, "ABOVE_NORMAL")
             self._updates = False
 
@@ -268,8 +270,7 @@ class IterBasedRunner(BaseRunner):
 
 def build_runner(cfg: Any, default_args: dict[str, Any] | None = None) -> BaseRunner:
     """Build the runner for a whole config: its ``runner_type``, or the one for its loop."""
-    stock = "IterBasedRunner" if "max_iters" in cfg.train_cfg else "EpochBasedRunner"
-    kind = cfg.get("runner_type", stock)
+    kind = runner_type(cfg)
     if kind not in RUNNERS:
         raise KeyError(f"runner_type: {kind} is not a registered runner")
     return RUNNERS.get(kind)(**{**(default_args or {}), **cfg.get("runner_args", {})}, cfg=cfg)

@@ -79,7 +79,7 @@ def optimizer_options(cfg: Any) -> ConfigDict:
     """``optim_wrapper`` as the argument of ``build_optimizer``."""
     section = cfg.optim_wrapper
     rules = {key: section[key] for key in ("paramwise_cfg", "constructor") if key in section}
-    return ConfigDict({**section.optimizer, **rules})
+    return ConfigDict({**section.optimizer, **rules}) if rules else section.optimizer
 
 
 def update_options(cfg: Any) -> ConfigDict:
@@ -109,3 +109,18 @@ def workflow(cfg: Any) -> list[tuple[str, int]]:
     """The phases that a run repeats, each with its number of epochs."""
     interval = cfg.get("val_loss_interval")
     return [("train", interval), ("val", 1)] if interval else [("train", 1)]
+
+
+def runner_type(cfg: Any) -> str:
+    """The name of the runner for this config."""
+    stock = "IterBasedRunner" if "max_iters" in cfg.train_cfg else "EpochBasedRunner"
+    return cfg.get("runner_type", stock)
+
+
+def dataset_sections(cfg: Any) -> ConfigDict:
+    """The dataset of each split, by split. They are the config's own, not copies."""
+    sections = ConfigDict()
+    for split in ("train", "val", "test"):
+        if cfg.get(f"{split}_dataloader"):
+            dict.__setitem__(sections, split, cfg[f"{split}_dataloader"].dataset)
+    return sections

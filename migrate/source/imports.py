@@ -144,7 +144,8 @@ def _insert(module: SplicedModule, source: str, code: str, is_from: bool) -> Non
     top = source.partition(".")[0]
     # Stay beside the same package: scripts often set up `sys.path` just before importing it.
     family = [one for one in existing if _order(one)[2].partition(".")[0] == top]
-    neighbours = family or [one for one in existing if _order(one)[0] == order[0] != 3]
+    section = [one for one in existing if _order(one)[0] == order[0] != 3]
+    neighbours = family if family and order[0] != 2 else section
     if neighbours:
         before = [one for one in neighbours if _order(one) <= order]
         _put(module, before[-1] if before else neighbours[0], code, after=bool(before))

@@ -1,0 +1,69 @@
+"""Removing the statements that only served something which a codemod took away."""
+
+import ast
+
+from migrate.api import PythonFile
+
+
+def assignments_to(file: PythonFile, scope: ast.AST, name: str) -> list[ast.Assign]:
+    found = file.nodes(ast.Assign, scope)
+    return [one for one in found if [file.code(target) for target in one.targets] == [name]]
+
+
+def remove_with_feeders(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]) -> None:
+    """Remove statements, the `if`s that they leave empty, and config reads that only they used."""
+    doomed = list(doomed)
+    while more := [one for one in _unneeded(file, scope, doomed) if one not in doomed]:
+        doomed += more
+    for statement in doomed:
+        if not any(above in doomed for above in file.ancestors(statement)):
+            if file.code(statement).startswith("elif"):
+                for inner in file.nodes(ast.Assign, statement) + file.nodes(ast.Expr, statement):
+                    file.remove(inner)
+            else:
+                file.remove(statement, comments=True)
+                _close_gap(file, statement, doomed)
+
+
+def _close_gap(file: PythonFile, statement: ast.stmt, doomed: list[ast.stmt]) -> None:
+    """Of the blank lines on both sides of several removed statements, keep those above."""
+    block = file.block(statement)
+    index = block.index(statement)
+    if index == 0 or block[index - 1] not in doomed or statement is block[-1]:
+        return
+    while index and block[index - 1] in doomed:
+        index -= 1
+    above = file.lines[block[index - 1].end_lineno : block[index].lineno - 1] if index else ["\n"]
+    below = (statement.end_lineno or statement.lineno) + 1
+    if any(not line.strip() for line in above) and not file.lines[below - 1].strip():
+        file.splice(file.line_start(below), file.line_start(below + 1), "")
+
+
+def _unneeded(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]) -> list[ast.stmt]:
+    found: list[ast.stmt] = [
+        choice
+        for choice in file.nodes(ast.If, scope)
+        if all(one in doomed for one in (*choice.body, *choice.orelse))
+    ]
+    gone = {node for statement in doomed for node in ast.walk(statement)}
+    reads = [node for node in file.nodes(ast.Name, scope) if isinstance(node.ctx, ast.Load)]
+    for name in {node.id for node in reads if node in gone}:
+        feeders = assignments_to(file, scope, name)
+        # `if x is None: x = ...` reads the name only to decide about setting it.
+        guards = [file.parent(one) for one in feeders]
+        idle = {
+            node
+            for guard in guards
+            if isinstance(guard, ast.If) and not guard.orelse and set(guard.body) <= set(feeders)
+            for node in ast.walk(guard.test)
+        }
+        unread = all(node in gone or node in idle for node in reads if node.id == name)
+        if unread and all(_is_plain(one.value) for one in feeders):
+            found += feeders
+    return found
+
+
+def _is_plain(value: ast.expr) -> bool:
+    """Whether evaluating it can be skipped: it calls nothing but `get` and `dict`."""
+    calls = (node.func for node in ast.walk(value) if isinstance(node, ast.Call))
+    return all(getattr(one, "attr", getattr(one, "id", "")) in ("get", "dict") for one in calls)
