@@ -1,11 +1,14 @@
 """A fork's footing moves to mmengine and mmcv 2."""
 
 from codemods.v2_to_v3.forks.config_reads import ConfigReads
+from codemods.v2_to_v3.forks.dataloaders import Dataloaders
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
 from codemods.v2_to_v3.forks.old_spellings import OldSpellings
+from codemods.v2_to_v3.forks.own_parts import OwnParts
 from codemods.v2_to_v3.forks.resume_flag import ResumeFlag
 from codemods.v2_to_v3.forks.runner_calls import RunnerCalls
 from codemods.v2_to_v3.forks.training_hooks import TrainingHooks
+from codemods.v2_to_v3.forks.validation import Validation
 from migrate.api import Codemod
 
 CODEMODS: list[type[Codemod]] = [
@@ -14,6 +17,9 @@ CODEMODS: list[type[Codemod]] = [
     TrainingHooks,
     ResumeFlag,
     ConfigReads,
-    # Last, because the others know mmcv's runner and hooks by their old names.
+    # After the above, which know mmcv's runner and hooks by their old names.
     MmcvNames,
+    OwnParts,
+    Dataloaders,
+    Validation,
 ]

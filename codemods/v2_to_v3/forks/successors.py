@@ -12,11 +12,10 @@ SUPPORT_MODULES = {
     "checkpoints": "load_checkpoint load_state_dict save_checkpoint",
     "gradients": "allreduce_grads allreduce_params",
     "adapter": "MMDataParallel MMDistributedDataParallel",
-    "hooks": "HOOKS Hook OptimizerHook Fp16OptimizerHook",
+    "hooks": "HOOKS Hook OptimizerHook Fp16OptimizerHook EMAHook",
     "eval_hooks": "EvalHook DistEvalHook single_gpu_test multi_gpu_test",
     "lr_hooks": "LrUpdaterHook StepLrUpdaterHook PolyLrUpdaterHook CosineAnnealingLrUpdaterHook "
     "annealing_cos annealing_linear",
-    "ema_hook": "EMAHook",
     "log_buffer": "LogBuffer",
     "optimizers": "OPTIMIZERS OPTIMIZER_BUILDERS DefaultOptimizerConstructor build_optimizer "
     "build_optimizer_constructor",

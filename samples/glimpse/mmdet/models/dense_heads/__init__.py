@@ -1,0 +1,3 @@
+from .cell_head import CellHead
+
+__all__ = ['CellHead']
