@@ -125,7 +125,8 @@ class Renderer:
 
     def _display(self, value: Any, key: object) -> ast.expr | None:
         """The container in this file that `value` is an edited form of."""
-        for origin in self._local(getattr(value, "literal", None), origin_of(key)):
+        entry = None if getattr(key, "is_renamed", False) else origin_of(key)
+        for origin in self._local(getattr(value, "literal", None), entry):
             node = origin.node
             if isinstance(value, dict):
                 if isinstance(node, ast.Dict) or is_dict_call(node):

@@ -32,6 +32,8 @@ class Text(str):
 
     origin: Origin | None = None
     comment: str | None = None
+    #: The entry had another name, so a new container under it owes the old one no layout.
+    is_renamed = False
 
 
 class Integer(int):
@@ -130,7 +132,7 @@ def stored_key(section: dict[Any, Any], name: object) -> Any:
 
 def renamed_key(key: object, name: str) -> Text:
     result = Text(name)
-    result.origin = origin_of(key)
+    result.origin, result.is_renamed = origin_of(key), True
     return result
 
 

@@ -1,0 +1,1 @@
+"""Optimizer, schedule, loop, hooks and environment. Forks use these too."""
