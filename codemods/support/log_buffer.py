@@ -46,7 +46,7 @@ class LogBuffer:
     def publish(self, runner: Any) -> None:
         """Pass what is new to mmengine's message hub, log and visualiser."""
         for name, value in self._unpublished.items():
-            runner.message_hub.update_scalar(f"train/{name}", value)
+            runner.message_hub.update_scalar(f"{runner.mode}/{name}", value)
         self._unpublished.clear()
         if not self.ready:
             return

@@ -29,7 +29,7 @@ from .registry import Registry
 from .resuming import start_schedulers, steps_done
 from .runner_hooks import ValLossHook, call_stage
 from .runner_state import RunnerState
-from .settings import amp_options, refuse_old_keys, runner_type
+from .settings import amp_options, refuse_old_keys, runner_name
 
 RUNNERS = Registry("runner", scope="mmcv")
 
@@ -94,6 +94,12 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
             self.register_hook(ValLossHook(data_loaders[1], self.cfg.val_loss_interval))
         self._choose_updater()
         mmengine.runner.Runner.train(self)
+
+    def run_iter(self, data_batch: Any, train_mode: bool, **kwargs: Any) -> None:
+        """One forward pass outside mmengine's loop. It updates no parameters."""
+        step = self.model.train_step if train_mode else self.model.val_step
+        self.outputs = step(data_batch, self.optimizer, **kwargs)
+        self.log_buffer.update(self.outputs.get("log_vars", {}), self.outputs.get("num_samples", 1))
 
     def register_hook(self, hook: Any, priority: Any = None) -> None:
         if isinstance(hook, dict):
@@ -270,7 +276,7 @@ class IterBasedRunner(BaseRunner):
 
 def build_runner(cfg: Any, default_args: dict[str, Any] | None = None) -> BaseRunner:
     """Build the runner for a whole config: its ``runner_type``, or the one for its loop."""
-    kind = runner_type(cfg)
+    kind = runner_name(cfg)
     if kind not in RUNNERS:
         raise KeyError(f"runner_type: {kind} is not a registered runner")
     return RUNNERS.get(kind)(**{**(default_args or {}), **cfg.get("runner_args", {})}, cfg=cfg)

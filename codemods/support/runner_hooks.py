@@ -62,9 +62,9 @@ class ValLossHook(Hook):
         for index, batch in enumerate(batches):
             runner._inner_iter, runner.data_batch = index, batch
             announce("before_val_iter")
-            outputs = runner.outputs = runner.model.val_step(batch, runner.optimizer)
-            runner.log_buffer.remember(outputs["log_vars"], outputs["num_samples"])
+            runner.run_iter(batch, train_mode=False)
             announce("after_val_iter")
+            runner.log_buffer.publish(runner)
         runner.log_buffer.average()
         announce("after_val_epoch")
         runner.mode, runner.data_loader = "train", training_data

@@ -37,12 +37,6 @@ class EpochBasedRunner(stock.EpochBasedRunner):
         self.call_hook("after_train_epoch")
         self._epoch += 1
 
-    def run_iter(self, data_batch: Any, train_mode: bool, **kwargs: Any) -> None:
-        """One forward pass. Parameters are updated after it, by a hook."""
-        step = self.model.train_step if train_mode else self.model.val_step
-        self.outputs = step(data_batch, self.optimizer, **kwargs)
-        self.log_buffer.update(self.outputs.get("log_vars", {}), self.outputs.get("num_samples", 1))
-
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
         if fn_name.endswith("_train_iter"):
             kwargs = dict(batch_idx=self.inner_iter, data_batch=self.data_batch)

@@ -111,7 +111,7 @@ def workflow(cfg: Any) -> list[tuple[str, int]]:
     return [("train", interval), ("val", 1)] if interval else [("train", 1)]
 
 
-def runner_type(cfg: Any) -> str:
+def runner_name(cfg: Any) -> str:
     """The name of the runner for this config."""
     stock = "IterBasedRunner" if "max_iters" in cfg.train_cfg else "EpochBasedRunner"
     return cfg.get("runner_type", stock)

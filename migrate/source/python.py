@@ -75,6 +75,8 @@ class PythonFile(SplicedModule):
         for module in sorted({source for source, _ in missing}):
             wanted = [pair for pair in missing if pair[0] == module]
             result = result._edited(partial(imports.add_imports, wanted=wanted))
+        if result.text.startswith("\n") and not self.text.startswith("\n"):
+            result = self._with_text(result.text.lstrip("\n"))
         if _compiles(self.tree) and not _compiles(result.tree):
             raise UnreadableFile("its rewritten form does not compile")
         return result, deferred

@@ -36,7 +36,7 @@ VIEWS = {
     "fp16": "amp_options",
     "evaluation": "evaluation_options",
     "workflow": "workflow",
-    "runner.type": "runner_type",
+    "runner.type": "runner_name",
     "data": "dataset_sections",
 }
 """Sections that were split up, each with the function in the support module `settings` that

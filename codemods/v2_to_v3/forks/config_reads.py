@@ -1,9 +1,11 @@
 import ast
+from functools import partial
 
 from codemods.common.support import is_support, use_support
 from codemods.v2_to_v3.forks.config_access import Access, Step, accesses
 from codemods.v2_to_v3.forks.config_keys import MOVED, REPLACED, VIEWS, own_data_section
 from codemods.v2_to_v3.forks.old_spellings import NORMALISER
+from codemods.v2_to_v3.forks.wrapping import wrap_new_lines
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, Shape, last_name
 
 READ_ONLY_METHODS = ("copy", "items", "keys", "values")
@@ -50,6 +52,13 @@ class ConfigReads(PythonCodemod):
         Example("def build(cfg):\n    return cfg.get('fp16')\n", path="mmdet/models/builder.py"),
     )
 
+    def run(self, context: Context) -> None:
+        before = {path: context.read(path) or "" for path in context.code_paths(*self.triggers)}
+        super().run(context)
+        for path, text in before.items():
+            if context.read(path) != text:
+                context.edit(path, partial(wrap_new_lines, before=text))
+
     def visit(self, file: PythonFile, context: Context) -> None:
         if is_support(context, file.path) or f"def {NORMALISER}(" in file.text:
             return
@@ -75,7 +84,9 @@ def _drop_model_settings(file: PythonFile, call: ast.Call, found: list[Access]) 
     reads = {one.steps[0].node for one in found if one.path in (("train_cfg",), ("test_cfg",))}
     named = [one.arg for one in call.keywords if one.arg and one.value in reads]
     positions = [index for index, one in enumerate(call.args) if one in reads]
-    if named or positions:
+    if len(named) + len(positions) == len(call.args) + len(call.keywords) - 1 > 0 and call.args:
+        file.replace(call, f"{file.code(call.func)}({file.code(call.args[0])})")
+    elif named or positions:
         with file.edit_call(call) as edit:
             if positions:
                 edit.name_positionals(["train_cfg", "test_cfg"], start=1)

@@ -72,7 +72,7 @@ def train_detector(model, datasets, cfg, distributed, timestamp, meta):
         runner.register_hook(build_from_cfg(hook_cfg, HOOKS))
 
     if cfg.resume_from:
-        runner.resume(cfg.resume_from)
+        runner.resume(cfg.resume_from, map_location='cpu')
     elif cfg.load_from:
         runner.load_checkpoint(cfg.load_from)
     runner.run(loaders, cfg.workflow)
