@@ -1,6 +1,6 @@
 """Every built-in codemod, in the order in which they run."""
 
-from codemods import v1_to_v2
+from codemods import checkpoints, v1_to_v2
 from codemods.v1_to_v2 import stock
 from codemods.v2_to_v3 import configs, forks, pins, plugins
 from migrate.api import Codemod
@@ -12,4 +12,5 @@ CODEMODS: list[type[Codemod]] = [
     *forks.CODEMODS,
     *configs.CODEMODS,
     *pins.CODEMODS,
+    *checkpoints.CODEMODS,
 ]

@@ -1,5 +1,7 @@
 """The public API, for writing and testing codemods. Everything else in `migrate` is internal."""
 
+from migrate.checkpoint.codemod import CheckpointCodemod
+from migrate.checkpoint.worker.weights import Weights
 from migrate.codemod import Codemod, Example, PythonCodemod, TextCodemod
 from migrate.config import (
     Config,
@@ -12,6 +14,7 @@ from migrate.config import (
     resolved_configs,
     typed_dicts,
 )
+from migrate.config.values import origin_of
 from migrate.context import Context
 from migrate.errors import MigrateError
 from migrate.plan import Safety
@@ -23,6 +26,7 @@ from migrate.source.python import PythonFile
 from migrate.testing import check_example
 
 __all__ = [
+    "CheckpointCodemod",
     "ClassIndex",
     "ClassInfo",
     "Codemod",
@@ -38,12 +42,14 @@ __all__ = [
     "Section",
     "Shape",
     "TextCodemod",
+    "Weights",
     "check_example",
     "clone",
     "derived",
     "dotted",
     "keyword",
     "last_name",
+    "origin_of",
     "overlay",
     "rename",
     "resolved_configs",

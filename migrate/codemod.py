@@ -26,6 +26,8 @@ class Example:
     path: str = "mmdet/example.py"
     findings: tuple[Safety, ...] = ()
     """The safety of each finding that the first run gives, in order of file and line."""
+    advises: bool | None = None
+    """Whether the first run adds a next step to the report; None if that is not the point."""
     given: Mapping[str, str] = field(default_factory=dict)
     """Other files of the project, by path."""
     then: Mapping[str, str] = field(default_factory=dict)

@@ -33,6 +33,8 @@ def check_example(codemod: Codemod, example: Example) -> None:
         _require(result == example_text(text), f"{path} became:\n{result}\nand not:\n{text}")
     safeties = tuple(finding.safety for finding in findings)
     _require(safeties == example.findings, f"the findings are {findings}")
+    advice = first.record.advice
+    _require(example.advises in (None, bool(advice)), f"the advice is {advice}")
 
     second = run_on(codemod, example, {path: first.read(path) or "" for path in first.paths})
     changed = {path: second.read(path) for path in second.workspace.changed()}

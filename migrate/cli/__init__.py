@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from migrate.cli.checkpoint import checkpoint
 from migrate.cli.codemods import codemods
 from migrate.cli.explain import explain
 from migrate.cli.undo import undo
@@ -37,5 +38,5 @@ def main() -> None:
     """
 
 
-for command in (upgrade, undo, codemods, explain):
+for command in (upgrade, undo, checkpoint, codemods, explain):
     main.add_command(command)

@@ -27,7 +27,8 @@ _PINS = {
 }
 # Spellings that only one series has, oldest first: the oldest one present sets where to start.
 _CONFIG_SIGNS = {
-    1: r"\b(?:anchor_(?:scales|ratios|strides)|with_crowd) ?=",
+    1: r"\b(?:anchor_(?:scales|ratios|strides)|with_crowd) ?=|\bSharedFCBBoxHead\b"
+    r"|\b(?:FCOS|Fovea|RepPoints)Head\b(?=[\s\S]*\bimgs_per_gpu\b)",
     2: r"\b(?:(?:samples|imgs)_per_gpu|lr_config|optimizer_config|img_norm_cfg|checkpoint_config"
     r"|log_config|total_epochs|data|evaluation|runner|optimizer) ?= ?(?:dict|\{|\d)",
     3: r"^(?:train_dataloader|optim_wrapper|param_scheduler|default_hooks) =|data_preprocessor",

@@ -20,7 +20,7 @@ def test_example_holds(codemod, example):
 
 @pytest.mark.parametrize("codemod", CODEMODS, ids=lambda codemod: codemod.id)
 def test_examples_show_what_it_does_and_what_it_leaves_alone(codemod):
-    acts = [bool(one.after or one.then or one.findings) for one in codemod.examples]
+    acts = [bool(one.after or one.then or one.findings or one.advises) for one in codemod.examples]
     assert any(acts)
     assert not all(acts)
     assert codemod.summary.endswith(".")

@@ -1,0 +1,1 @@
+"""Each file runs on its own in the user's interpreter (Python 3.8 or later)."""

@@ -1,0 +1,1 @@
+"""Converting a checkpoint for a migrated config."""

@@ -1,0 +1,45 @@
+"""What a conversion did, as text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from migrate.report.outline import plural
+
+ACTIONS = ("renamed", "reshaped", "added", "dropped")
+
+
+def list_conversion(record: dict[str, Any], new: str) -> Iterator[str]:
+    source = f"mmdet {record['from']}" if record["from"] else "an unrecorded mmdet release"
+    yield f"{record['model']}: from {source} to mmdet {record['to']}"
+    for action in ACTIONS:
+        lines = Counter(_line(one) for one in record["changes"] if one["action"] == action)
+        if lines:
+            yield ""
+            yield f"{action.capitalize()} ({lines.total()})"
+        for line, count in lines.items():
+            yield f"  {line} ({count})" if count > 1 else f"  {line}"
+    names = record["classes"]
+    kept = f"{plural(len(names), 'class name')} kept" if names else "it has no class names"
+    yield ""
+    yield f"Wrote {new}: its {record['tensors']} tensors load strictly into the model; {kept}."
+    for warning in record["warnings"]:
+        yield f"Review: {warning}"
+
+
+def _line(change: dict[str, str]) -> str:
+    old, new = (_layer(change[side]) for side in ("old", "new"))
+    if change["action"] != "renamed":
+        return f"{new or old}: {change['why']}"
+    # A part that moved as a whole is one line, however many layers it has.
+    before, after = old.split("."), new.split(".")
+    while len(before) > 1 and len(after) > 1 and before[-1] == after[-1]:
+        del before[-1], after[-1]
+    return f"{'.'.join(before)} -> {'.'.join(after)}"
+
+
+def _layer(name: str) -> str:
+    """One name for the weights and biases of a stack of layers."""
+    name = re.sub(r"\.(weight|bias)$", "", name)
+    return re.sub(r"(?<!attentions)\.\d+(?=\.|$)", ".*", name)
