@@ -32,7 +32,8 @@ class MMDataParallel(BaseModel):
             module.cuda(self.device_ids[0] if self.device_ids else None)
         self.module = module
         self.outputs: dict[str, Any] = {}
-        # The runner sets these: the first for mixed precision, the second when a hook updates.
+        # The runner sets these three.
+        self.batch_processor: Callable[..., dict[str, Any]] | None = None
         self.autocast_dtype: torch.dtype | None = None
         self.updates_parameters = True
 
@@ -50,14 +51,19 @@ class MMDataParallel(BaseModel):
         Called with a bare ``optimizer``, this only computes the detector's outputs.
         """
         if optim_wrapper is None:
-            return self._call(self.module.train_step, (data, optimizer), kwargs)
-        self.outputs = self._call(self.module.train_step, (data, bare(optim_wrapper)), kwargs)
+            return self._step("train_step", data, optimizer, **kwargs)
+        self.outputs = self._step("train_step", data, bare(optim_wrapper), **kwargs)
         if self.updates_parameters:
             update_parameters(optim_wrapper, self.outputs["loss"])
         return self.outputs.get("log_vars", {})
 
-    def val_step(self, *args: Any, **kwargs: Any) -> Any:
-        return self._call(self.module.val_step, args, kwargs)
+    def val_step(self, data: Any, *args: Any, **kwargs: Any) -> Any:
+        return self._step("val_step", data, *args, **kwargs)
+
+    def _step(self, name: str, data: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        if self.batch_processor is not None:
+            return self.batch_processor(self, data, train_mode=name == "train_step", **kwargs)
+        return self._call(getattr(self.module, name), (data, *args), kwargs)
 
     def _call(self, method: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         device = next(self.module.parameters(), torch.empty(0)).device

@@ -40,7 +40,7 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
     def __init__(
         self,
         model: Any,
-        batch_processor: None = None,
+        batch_processor: Any = None,
         optimizer: Any = None,
         work_dir: str | None = None,
         logger: logging.Logger | None = None,
@@ -50,8 +50,6 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
         *,
         cfg: Any,
     ) -> None:
-        if batch_processor is not None:
-            raise TypeError("Move the batch processor into the model's train_step and val_step")
         refuse_old_keys(cfg)
         self.progress = SimpleNamespace(
             _epoch=0,
@@ -76,6 +74,7 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
             default_scope=None,
             cfg=cfg,
         )
+        self.batch_processor = self.model.batch_processor = batch_processor
         self._distributed = self.world_size > 1
         self.optim_wrapper = self._wrap_optimizer(optimizer)
 

@@ -20,7 +20,6 @@ class EpochBasedRunner(stock.EpochBasedRunner):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.batch_processor = None
         # mmengine's checkpoint hook passes arguments that an override does not take.
         self.__dict__["save_checkpoint"] = self._save_through_override
 

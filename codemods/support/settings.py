@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from datetime import timedelta
 from typing import Any, Mapping
 
 import torch
@@ -124,3 +125,11 @@ def dataset_sections(cfg: Any) -> ConfigDict:
         if cfg.get(f"{split}_dataloader"):
             dict.__setitem__(sections, split, cfg[f"{split}_dataloader"].dataset)
     return sections
+
+
+def group_options(options: Mapping[str, Any], *only: str) -> dict[str, Any]:
+    """``env_cfg.dist_cfg``, or some of its keys, as arguments of ``init_process_group``."""
+    chosen = {key: value for key, value in options.items() if key in only or not only}
+    if isinstance(chosen.get("timeout"), (int, float)):
+        chosen["timeout"] = timedelta(seconds=chosen["timeout"])
+    return chosen

@@ -2,6 +2,7 @@
 
 from codemods.v2_to_v3.forks.config_reads import ConfigReads
 from codemods.v2_to_v3.forks.dataloaders import Dataloaders
+from codemods.v2_to_v3.forks.group_timeout import GroupTimeout
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
 from codemods.v2_to_v3.forks.old_spellings import OldSpellings
 from codemods.v2_to_v3.forks.own_parts import OwnParts
@@ -17,6 +18,7 @@ CODEMODS: list[type[Codemod]] = [
     TrainingHooks,
     ResumeFlag,
     ConfigReads,
+    GroupTimeout,
     # After the above, which know mmcv's runner and hooks by their old names.
     MmcvNames,
     OwnParts,

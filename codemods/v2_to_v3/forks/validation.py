@@ -1,3 +1,5 @@
+import ast
+
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
 
 EVALUATION_TIMEOUT = 6 * 60 * 60
@@ -52,8 +54,22 @@ class Validation(ConfigCodemod):
         if "workflow" in config:
             _workflow(config)
         if isinstance(config.get("dist_params"), dict) and not config.has("dist_params.timeout"):
-            reason = "seconds that the other processes wait while the first evaluates"
-            config.put("dist_params.timeout", EVALUATION_TIMEOUT, comment=reason)
+            _timeout(config, context)
+
+
+def _timeout(config: Config, context: Context) -> None:
+    if context.fact(_refuses_options):
+        message = "the project's init_dist takes no timeout, so a long evaluation ends the run"
+        config.report(Safety.REVIEW, "dist_params", message, "set one in init_process_group")
+    else:
+        reason = "seconds that the other processes wait while the first evaluates"
+        config.put("dist_params.timeout", EVALUATION_TIMEOUT, comment=reason)
+
+
+def _refuses_options(context: Context) -> bool:
+    files = context.python_files("def init_dist(")
+    functions = (function for file in files for function in file.nodes(ast.FunctionDef))
+    return any(one.name == "init_dist" and one.args.kwarg is None for one in functions)
 
 
 def _workflow(config: Config) -> None:
