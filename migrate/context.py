@@ -100,6 +100,13 @@ class Context:
         """The parsed file, for reading; None if it is absent or does not parse."""
         return self.modules.get(path)
 
+    def original_python(self, path: str) -> PythonFile | None:
+        """The file as it was before this run's edits, for reading."""
+        try:
+            return PythonFile(path, self.original(path) or "", self.modules.name(path))
+        except UnreadableFile:
+            return None
+
     def python_files(self, *words: str) -> list[PythonFile]:
         return [file for file in map(self.python, self.code_paths(*words)) if file]
 

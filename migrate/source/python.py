@@ -34,6 +34,14 @@ class PythonFile(SplicedModule):
         self._required[source, name if local == name else f"{name} as {local}"] = None
         return local
 
+    def require_as(self, qualified: str, local: str, whole: bool = False) -> None:
+        """Bind exactly `local`, for code that moves here. `whole` writes `import a.b`."""
+        if self.bindings().get(local) == qualified:
+            return
+        source, _, name = ("", "", qualified) if whole else qualified.rpartition(".")
+        plain = name.partition(".")[0] == local
+        self._required[source, name if plain else f"{name} as {local}"] = None
+
     def imported(self) -> list[tuple[ast.alias, str]]:
         """Every imported name, at any depth, with its absolute dotted name."""
         found = []

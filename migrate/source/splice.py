@@ -27,6 +27,7 @@ class SplicedModule(PythonModule):
         super().__init__(path, text, name, tree)
         self._splices: list[_Splice] = []
         self._removed: list[ast.stmt] = []
+        self._removed_lines: list[tuple[int, int, ast.stmt]] = []
 
     def splice(self, start: int, end: int, text: str) -> None:
         if self.text[start:end] != text:
@@ -59,7 +60,7 @@ class SplicedModule(PythonModule):
             start = self.span(statement)[0]
             self.splice(start, start, f"{self._restyled(code, statement).strip()}; ")
             return
-        start = self.line_start(self._line_with_comments(statement))
+        start = self.line_start(self.line_with_comments(statement))
         self.splice(start, start, self._restyled(code, statement))
 
     def insert_after(self, statement: ast.stmt, code: str) -> None:
@@ -88,12 +89,12 @@ class SplicedModule(PythonModule):
             else:
                 self.replace_statement(statement, "pass")
             return
-        first = self._line_with_comments(statement) if comments else self.first_line(statement)
-        first, last = self._with_spare_blank_lines(statement, first, last)
-        self.splice(self.line_start(first), self.line_start(last + 1), "")
+        first = self.line_with_comments(statement) if comments else self.first_line(statement)
+        self._removed_lines.append((first, last, statement))
 
     def take_text(self) -> tuple[str, bool]:
         """The text with the queued edits made, and whether any had to wait for an earlier one."""
+        self._splice_removed_lines()
         accepted: list[_Splice] = []
         deferred = False
         for new in dict.fromkeys(self._splices):
@@ -103,12 +104,31 @@ class SplicedModule(PythonModule):
                 deferred = True
             else:
                 accepted.append(new)
-        self._splices, self._removed = [], []
+        self._splices, self._removed, self._removed_lines = [], [], []
         pieces, position = [], 0
         for splice in sorted(accepted, key=lambda one: (one.start, one.end)):
             pieces += [self.text[position : splice.start], splice.text]
             position = max(position, splice.end)
         return "".join([*pieces, self.text[position:]]), deferred
+
+    def _splice_removed_lines(self) -> None:
+        """Neighbouring removals go as one, with the blank lines between them."""
+        runs: list[tuple[int, int, ast.stmt]] = []
+        for first, last, statement in sorted(self._removed_lines, key=lambda one: one[:2]):
+            if runs and not "".join(self.lines[runs[-1][1] : first - 1]).strip():
+                runs[-1] = runs[-1][0], max(last, runs[-1][1]), runs[-1][2]
+            else:
+                runs.append((first, last, statement))
+        for first, last, statement in runs:
+            start, end = self.line_start(first), self.line_start(last + 1)
+            # What is inserted among the removed lines takes their place.
+            inside = [one for one in self._splices if start < one.start == one.end < end]
+            if not inside:
+                first, last = self._with_spare_blank_lines(statement, first, last)
+                start, end = self.line_start(first), self.line_start(last + 1)
+            kept = [one for one in self._splices if one not in inside]
+            moved = [_Splice(start, start, one.text) for one in inside]
+            self._splices = [_Splice(start, end, ""), *kept, *moved]
 
     def _restyled(self, code: str, beside: ast.stmt) -> str:
         code = self.style.adapt(dedent(code), self.indent(beside))
@@ -117,7 +137,7 @@ class SplicedModule(PythonModule):
     def _starts_line(self, statement: ast.stmt) -> bool:
         return not self.text[self.line_start(statement.lineno) : self.span(statement)[0]].strip()
 
-    def _line_with_comments(self, statement: ast.stmt) -> int:
+    def line_with_comments(self, statement: ast.stmt) -> int:
         line = self.first_line(statement)
         block = self.block(statement)
         index = block.index(statement)

@@ -77,7 +77,7 @@ class CallEditor:
 
     def name_positionals(self, names: Sequence[str], start: int = 0) -> None:
         """Pass the arguments from `start` on by keyword, under these names."""
-        for index, name in enumerate(names, start):
+        for index, name in reversed(list(enumerate(names, start))):
             if self._is_positional(index):
                 argument = self._arguments[index]
                 self._arguments[index] = argument.with_changes(

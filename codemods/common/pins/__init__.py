@@ -1,0 +1,1 @@
+"""Rewriting the versions that a project asks for, wherever it writes them."""
