@@ -1,0 +1,87 @@
+"""The top-level config keys that 2.x renamed."""
+
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename
+
+_MMENGINE_KEYS = ("train_dataloader", "test_dataloader", "optim_wrapper", "param_scheduler")
+_LOOP_KEYS = ("max_epochs", "max_iters", "by_epoch", "val_interval")
+_CONFIG = "configs/example.py"
+
+
+def is_for_mmengine(config: Config) -> bool:
+    """There `total_epochs` is a free variable, and `train_cfg` is the loop."""
+    has_loop = any(config.has(f"train_cfg.{key}") for key in _LOOP_KEYS)
+    return has_loop or any(key in config for key in _MMENGINE_KEYS)
+
+
+class ConfigKeys(ConfigCodemod):
+    """Rename `imgs_per_gpu` and `total_epochs`, and move `train_cfg` and `test_cfg` into `model`.
+
+    `config-access` changes the code that reads them.
+    """
+
+    id = "config-keys"
+    version = "2.x"
+    examples = (
+        Example(
+            path=_CONFIG,
+            before="""
+            model = dict(
+                type='RPN',
+                backbone=dict(type='ResNet'))
+            train_cfg = dict(allowed_border=0)
+            test_cfg = dict(nms_pre=1000)
+            data = dict(imgs_per_gpu=2, workers_per_gpu=2)
+            total_epochs = 12
+            """,
+            after="""
+            model = dict(
+                type='RPN',
+                backbone=dict(type='ResNet'),
+                train_cfg=dict(allowed_border=0),
+                test_cfg=dict(nms_pre=1000))
+            data = dict(samples_per_gpu=2, workers_per_gpu=2)
+            runner = dict(type='EpochBasedRunner', max_epochs=12)
+            """,
+        ),
+        Example(
+            path=_CONFIG,
+            before="""
+            model = dict(type='RPN', backbone=dict(type='ResNet'))
+            total_epochs = 12
+            train_cfg = dict(type='EpochBasedTrainLoop', max_epochs=total_epochs)
+            """,
+        ),
+    )
+
+    def rewrite(self, config: Config, context: Context) -> None:
+        if isinstance(config.get("data"), dict):
+            rename(config["data"], "imgs_per_gpu", "samples_per_gpu")
+        if is_for_mmengine(config) or is_for_mmengine(config.whole):
+            return
+        if "total_epochs" in config:
+            _move_epochs(config)
+        for name in ("train_cfg", "test_cfg"):
+            is_loop = str(config.find(f"{name}.type", "")).endswith("Loop")
+            if name not in config or is_loop:
+                continue
+            if config[name] is None and config.has(f"model.{name}"):
+                config.take(name)
+            else:
+                config.move(name, f"model.{name}")
+
+
+def _move_epochs(config: Config) -> None:
+    if "runner" not in config:
+        config.put("runner.type", "EpochBasedRunner", like=config.key("total_epochs"))
+    if config.has("runner.max_iters"):
+        config.take("total_epochs")
+    elif not config.find("runner.max_epochs"):
+        config.move("total_epochs", "runner.max_epochs")
+    elif config["total_epochs"] == config.find("runner.max_epochs"):
+        config.take("total_epochs")
+    else:
+        message = (
+            "total_epochs and runner.max_epochs disagree, which mmdet refuses; the runner's stays"
+        )
+        config.report(Safety.REVIEW, "total_epochs", message, "set runner.max_epochs as you meant")
+        config.take("total_epochs")
