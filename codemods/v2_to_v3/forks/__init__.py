@@ -4,6 +4,7 @@ from codemods.v2_to_v3.forks.config_reads import ConfigReads
 from codemods.v2_to_v3.forks.dataloaders import Dataloaders
 from codemods.v2_to_v3.forks.group_timeout import GroupTimeout
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
+from codemods.v2_to_v3.forks.model_zoo import ModelZoo
 from codemods.v2_to_v3.forks.old_spellings import OldSpellings
 from codemods.v2_to_v3.forks.own_parts import OwnParts
 from codemods.v2_to_v3.forks.resume_flag import ResumeFlag
@@ -19,6 +20,7 @@ CODEMODS: list[type[Codemod]] = [
     ResumeFlag,
     ConfigReads,
     GroupTimeout,
+    ModelZoo,
     # After the above, which know mmcv's runner and hooks by their old names.
     MmcvNames,
     OwnParts,

@@ -38,26 +38,32 @@ class Dataloaders(ConfigCodemod):
         Example(
             "model = dict(type='RPN')\ntrain_dataloader = dict(batch_size=2)\n", path="configs/a.py"
         ),
+        Example(
+            "_base_ = 'base.py'\ndata = dict(train=dict(size=9))\n",
+            "_base_ = 'base.py'\ntrain_dataloader = dict(dataset=dict(size=9))\n",
+            path="configs/child.py",
+            given={"configs/base.py": "data = dict(samples_per_gpu=2, workers_per_gpu=1)\n"},
+            then={"configs/base.py": "train_dataloader = dict(batch_size=2, num_workers=1)\n"},
+        ),
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
         data = config.get("data")
         if not isinstance(data, dict):
             return
-        place = config.key("data")
-        workers = config.take("data.workers_per_gpu")
         if "imgs_per_gpu" in data:  # it overrode the newer spelling
-            data["samples_per_gpu"] = data.pop("imgs_per_gpu")
-        sizes = {"train": config.take("data.samples_per_gpu")}
-        sizes |= {split: _take_batch_size(data.get(split)) for split in ("val", "test")}
+            data.pop("samples_per_gpu", None)
+            rename(data, "imgs_per_gpu", "samples_per_gpu")
+        workers_key, workers = config.key("data.workers_per_gpu"), data.pop("workers_per_gpu", None)
+        config.move("data.samples_per_gpu", "train_dataloader.batch_size")
         loaders = [f"{split}_dataloader" for split in SPLITS]
         own = [key for key in data if key not in (*SPLITS, *loaders)]
         for split, loader in zip(SPLITS, loaders, strict=True):
-            settings = {"batch_size": sizes[split], "num_workers": workers}
-            if split == "train" or config.whole.has(f"data.{split}") or split in data:
-                for key, value in settings.items():
-                    if value is not None:
-                        config.put(f"{loader}.{key}", value, like=place)
+            if split != "train":
+                _move_batch_size(config, split)
+            in_use = split == "train" or split in data or config.whole.has(f"data.{split}")
+            if workers is not None and in_use:
+                config.put(f"{loader}.num_workers", workers, like=workers_key)
             if isinstance(data.get(loader), dict):
                 for old, new in LOADER_NAMES.items():
                     rename(data[loader], old, new)
@@ -69,7 +75,10 @@ class Dataloaders(ConfigCodemod):
         del config["data"]
 
 
-def _take_batch_size(dataset: object) -> int | None:
-    parts = dataset if isinstance(dataset, list) else [dataset]
-    sizes = [one.pop("samples_per_gpu", None) for one in parts if isinstance(one, dict)]
-    return max(filter(None, sizes), default=None)
+def _move_batch_size(config: Config, split: str) -> None:
+    target, parts = f"{split}_dataloader.batch_size", config.find(f"data.{split}")
+    config.move(f"data.{split}.samples_per_gpu", target)
+    if isinstance(parts, list):
+        sizes = [one.pop("samples_per_gpu", None) for one in parts if isinstance(one, dict)]
+        if any(sizes):
+            config.put(target, max(filter(None, sizes)), like=config.key(f"data.{split}"))

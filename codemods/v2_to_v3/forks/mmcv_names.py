@@ -61,8 +61,10 @@ class MmcvNames(PythonCodemod):
             """
             from mmdet.compat.removed import removed
 
+            WandbLoggerHook = removed('mmcv.runner.WandbLoggerHook')
 
-            class Images(removed('mmcv.runner.WandbLoggerHook')):
+
+            class Images(WandbLoggerHook):
                 pass
             """,
             findings=(Safety.MANUAL,),
@@ -111,15 +113,11 @@ class MmcvNames(PythonCodemod):
         local = alias.asname or alias.name
         uses = [node for node in file.references(name) if isinstance(node, ast.Name)]
         file.drop_import(alias)
-        if file.path.endswith("__init__.py") or len(uses) > 1:
-            imports = [
-                one for one in file.tree.body if isinstance(one, ast.Import | ast.ImportFrom)
-            ]
+        if uses or file.path.endswith("__init__.py"):
+            imports = [s for s in file.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
             first_use = min((node.lineno for node in uses), default=len(file.lines) + 1)
             last = [one for one in imports if one.lineno < first_use][-1]
             file.insert_after(last, f"\n{local} = {_removed(file, context, name)}")
-        elif uses:
-            file.replace(uses[0], _removed(file, context, name))
 
     def _star(self, file: PythonFile, context: Context, alias: ast.alias, module: str) -> None:
         """Import by name what the file used to get from `module`."""

@@ -164,8 +164,21 @@ def _drop_apex(file: PythonFile, context: Context, call: ast.Call) -> None:
     ]
     if switches and not file.code(switches[-1]).startswith("elif"):
         file.remove(switches[-1], comments=True)
+        _drop_guarded_import(file, switches[-1])
         message = "apex is no longer used: a config turns mixed precision on with AmpOptimWrapper"
         context.report(Safety.REVIEW, file.path, call, message, "compare a short run's losses")
     else:
         fix = "delete this call, and set optim_wrapper.type='AmpOptimWrapper' in the config"
         context.report(Safety.MANUAL, file.path, call, "mmengine does not scale apex's losses", fix)
+
+
+def _drop_guarded_import(file: PythonFile, removed: ast.stmt) -> None:
+    """Remove `try: import apex`, with its complaint, once nothing else in the file uses apex."""
+    inside = set(ast.walk(removed))
+    if all(node in inside for node in file.nodes(ast.Name) if node.id in ("apex", "amp")):
+        for guard in file.nodes(ast.Try):
+            if [file.code(one) for one in guard.body] in (
+                ["import apex"],
+                ["from apex import amp"],
+            ):
+                file.remove(guard)

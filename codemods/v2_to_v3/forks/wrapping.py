@@ -11,7 +11,9 @@ def wrap_new_lines(file: PythonFile, before: str) -> None:
     for call in file.nodes(ast.Call):
         line = file.lines[call.lineno - 1].rstrip("\n")
         too_wide = len(line) > file.style.width and line not in old_lines and "#" not in line
-        whole = call.lineno == call.end_lineno and not file.enclosing(call, ast.JoinedStr)
+        ends_line = not line.encode()[call.end_col_offset :].strip(b")],:")
+        whole = call.lineno == call.end_lineno and ends_line
+        whole = whole and not file.enclosing(call, ast.JoinedStr)
         arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
         if too_wide and whole and arguments and call.lineno not in done:
             done.add(call.lineno)
