@@ -114,10 +114,14 @@ class MmcvNames(PythonCodemod):
         uses = [node for node in file.references(name) if isinstance(node, ast.Name)]
         file.drop_import(alias)
         if uses or file.path.endswith("__init__.py"):
-            imports = [s for s in file.tree.body if isinstance(s, ast.Import | ast.ImportFrom)]
-            first_use = min((node.lineno for node in uses), default=len(file.lines) + 1)
-            last = [one for one in imports if one.lineno < first_use][-1]
-            file.insert_after(last, f"\n{local} = {_removed(file, context, name)}")
+            code = f"{local} = {_removed(file, context, name)}\n"
+            later = (one for one in file.tree.body if one.lineno > alias.lineno)
+            user = next((s for s in later if not isinstance(s, ast.Import | ast.ImportFrom)), None)
+            if user is None:
+                file.splice(len(file.text), len(file.text), f"\n{code}")
+            else:
+                is_definition = isinstance(user, ast.FunctionDef | ast.ClassDef)
+                file.insert_before(user, f"{code}\n\n" if is_definition else code)
 
     def _star(self, file: PythonFile, context: Context, alias: ast.alias, module: str) -> None:
         """Import by name what the file used to get from `module`."""

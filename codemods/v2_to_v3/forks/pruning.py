@@ -22,21 +22,6 @@ def remove_with_feeders(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]
                     file.remove(inner)
             else:
                 file.remove(statement, comments=True)
-                _close_gap(file, statement, doomed)
-
-
-def _close_gap(file: PythonFile, statement: ast.stmt, doomed: list[ast.stmt]) -> None:
-    """Of the blank lines on both sides of several removed statements, keep those above."""
-    block = file.block(statement)
-    index = block.index(statement)
-    if index == 0 or block[index - 1] not in doomed or statement is block[-1]:
-        return
-    while index and block[index - 1] in doomed:
-        index -= 1
-    above = file.lines[block[index - 1].end_lineno : block[index].lineno - 1] if index else ["\n"]
-    below = (statement.end_lineno or statement.lineno) + 1
-    if any(not line.strip() for line in above) and not file.lines[below - 1].strip():
-        file.splice(file.line_start(below), file.line_start(below + 1), "")
 
 
 def _unneeded(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]) -> list[ast.stmt]:
