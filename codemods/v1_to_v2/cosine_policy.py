@@ -1,6 +1,6 @@
 """The cosine schedule of early mmcv."""
 
-from migrate.api import Config, ConfigCodemod, Context, Example, Shape, rename
+from migrate.api import Config, ConfigCodemod, Context, Example, rename
 
 _CONFIG = "configs/example.py"
 
@@ -10,7 +10,6 @@ class CosinePolicy(ConfigCodemod):
 
     id = "cosine-policy"
     version = "2.x"
-    shapes = (Shape.FORK,)
     examples = (
         Example(
             "lr_config = dict(policy='cosine', target_lr=0.001)\n",

@@ -8,12 +8,12 @@ from codemods.v1_to_v2.stock.evaluation import EvaluationMetric
 from codemods.v1_to_v2.stock.necks import Necks
 from codemods.v1_to_v2.stock.nms_threshold import NmsThreshold
 from codemods.v1_to_v2.stock.own_classes import OwnClasses
+from codemods.v1_to_v2.stock.paramwise_options import ParamwiseOptions
 from codemods.v1_to_v2.stock.pipelines import DatasetPipelines
 from codemods.v1_to_v2.stock.roi_heads import RoiHeads
 from codemods.v1_to_v2.stock.roi_layers import RoiLayers
 from codemods.v1_to_v2.stock.rpn_nms import RpnNms
 from codemods.v1_to_v2.stock.ssd_neck import SsdNeck
-from codemods.v1_to_v2.stock.training_options import TrainingOptions
 from codemods.v1_to_v2.stock.transforms import Transforms
 from migrate.api import Codemod
 
@@ -31,7 +31,7 @@ CODEMODS: list[type[Codemod]] = [
     Backbones,
     Necks,
     SsdNeck,
-    DatasetPipelines,
     Transforms,
-    TrainingOptions,
+    ParamwiseOptions,
+    DatasetPipelines,
 ]

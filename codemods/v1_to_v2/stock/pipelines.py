@@ -1,44 +1,32 @@
 """Datasets from before 1.0, whose own arguments described the augmentation."""
 
-from typing import Any
+import ast
+import re
 
+from codemods.v1_to_v2.stock.pipeline_steps import PipelineSteps, lacks_pipeline
 from codemods.v1_to_v2.stock.signs import StockCodemod
-from migrate.api import Config, Context, Example, Safety, Section, clone, rename, typed_dicts
+from migrate.api import (
+    Codemod,
+    Context,
+    Example,
+    PythonFile,
+    resolved_configs,
+    run_codemods,
+    typed_dicts,
+)
 
-Step = dict[str, Any]
-
-DEFAULTS: dict[str, Any] = {
-    "img_scale": None,
-    "img_norm_cfg": None,
-    "multiscale_mode": "value",
-    "resize_keep_ratio": True,
-    "size_divisor": None,
-    "flip_ratio": 0,
-    "with_mask": True,
-    "with_crowd": True,
-    "with_label": True,
-    "with_semantic_seg": False,
-    "seg_scale_factor": 1,
-    "num_max_proposals": 1000,
-    "extra_aug": None,
-    "corruption": None,
-    "corruption_severity": 1,
-}
-#: In the order in which they were applied.
-EXTRA_AUGMENTATIONS = {
-    "photo_metric_distortion": "PhotoMetricDistortion",
-    "expand": "Expand",
-    "random_crop": "MinIoURandomCrop",
-}
+VARIABLES = {"train": "train_pipeline", "val": "test_pipeline", "test": "test_pipeline"}
 
 
-class DatasetPipelines(StockCodemod):
+class DatasetPipelines(Codemod):
     """Write the pipeline that a dataset's `img_scale`, `flip_ratio` and other arguments stood for.
 
     Validation and test sets get a test pipeline, with several scales or a flip if they had them.
     """
 
     id = "stock-pipelines"
+    version = StockCodemod.version
+    shapes = StockCodemod.shapes
     examples = (
         Example(
             path="configs/coco.py",
@@ -56,24 +44,21 @@ class DatasetPipelines(StockCodemod):
                         with_crowd=False))
             """,
             after="""
+                train_pipeline = [
+                    dict(type='LoadImageFromFile'),
+                    dict(type='LoadAnnotations', with_bbox=True),
+                    dict(type='Resize', img_scale=(1333, 800), keep_ratio=True),
+                    dict(type='RandomFlip', flip_ratio=0.5),
+                    dict(type='Normalize', mean=[103, 116, 123], std=[1, 1, 1], to_rgb=False),
+                    dict(type='Pad', size_divisor=32),
+                    dict(type='DefaultFormatBundle'),
+                    dict(type='Collect', keys=['img', 'gt_bboxes', 'gt_labels'])
+                ]
                 data = dict(
                     train=dict(
                         type='CocoDataset',
                         ann_file='train.json',
-                        pipeline=[
-                            dict(type='LoadImageFromFile'),
-                            dict(type='LoadAnnotations', with_bbox=True),
-                            dict(type='Resize', img_scale=(1333, 800), keep_ratio=True),
-                            dict(type='RandomFlip', flip_ratio=0.5),
-                            dict(
-                                type='Normalize',
-                                mean=[103, 116, 123],
-                                std=[1, 1, 1],
-                                to_rgb=False),
-                            dict(type='Pad', size_divisor=32),
-                            dict(type='DefaultFormatBundle'),
-                            dict(type='Collect', keys=['img', 'gt_bboxes', 'gt_labels'])
-                        ]))
+                        pipeline=train_pipeline))
             """,
         ),
         Example(
@@ -84,94 +69,37 @@ class DatasetPipelines(StockCodemod):
         ),
     )
 
-    def rewrite(self, config: Config, context: Context) -> None:
-        for split in ("train", "val", "test"):
-            for dataset in typed_dicts(config.find(f"data.{split}")):
-                if "pipeline" not in dataset and isinstance(dataset.get("img_norm_cfg"), dict):
-                    _convert(dataset, split == "train", config)
+    def run(self, context: Context) -> None:
+        old = [
+            path
+            for path, config in resolved_configs(context).items()
+            if context.selected(path) and any(map(lacks_pipeline, typed_dicts(config.get("data"))))
+        ]
+        for path in old:
+            context.edit(path, _declare_variables)
+        if old:
+            run_codemods([PipelineSteps()], context)
 
 
-def _convert(dataset: dict[str, Any], is_training: bool, config: Config) -> None:
-    extra = dataset.get("extra_aug") or {}
-    if is_training and extra.keys() - EXTRA_AUGMENTATIONS.keys():
-        config.report(
-            Safety.MANUAL,
-            extra,
-            "this `extra_aug` is not one of the three stock augmentations, and is left out",
-            "add it to the pipeline before `Resize`, e.g. as an `Albu` step",
-        )
-    old = {key: dataset.get(key, default) for key, default in DEFAULTS.items()}
-    old["with_proposals"] = dataset.get("proposal_file") is not None
-    rename(dataset, "img_norm_cfg", "pipeline")
-    for key in DEFAULTS:
-        dataset.pop(key, None)
-    if dataset.get("test_mode") is False:
-        del dataset["test_mode"]
-    rename(dataset, "skip_img_without_anno", "filter_empty_gt")
-    dataset["pipeline"] = _training_steps(old) if is_training else _test_steps(old)
+def _declare_variables(file: PythonFile) -> None:
+    """Give the datasets empty pipelines by the usual names; a variable then follows its uses."""
+    if re.search(r"pipeline['\"]? ?[=:]|\b_base_\b", file.text):
+        return
+    for statement in file.tree.body:
+        match statement:
+            case ast.Assign([ast.Name("data")], ast.Call(keywords=splits)):
+                names: dict[str, None] = {}
+                for split in splits:
+                    for argument in file.nodes(ast.keyword, within=split):
+                        if split.arg in VARIABLES and argument.arg == "img_norm_cfg":
+                            names[VARIABLES[split.arg]] = None
+                            _put_before(file, argument, f"pipeline={VARIABLES[split.arg]}")
+                if names:
+                    start = file.span(statement)[0]
+                    file.splice(start, start, "".join(f"{name} = []\n" for name in names))
 
 
-def _training_steps(old: dict[str, Any]) -> list[Step]:
-    given = old["extra_aug"] or {}
-    extra = [
-        _step(kind, **given[key])
-        for key, kind in EXTRA_AUGMENTATIONS.items()
-        if given.get(key) is not None
-    ]
-    annotations = _step("LoadAnnotations", with_bbox=True)
-    keys = ["img", *(["proposals"] if old["with_proposals"] else []), "gt_bboxes"]
-    keys += ["gt_labels"] if old["with_label"] else []
-    keys += ["gt_bboxes_ignore"] if old["with_crowd"] else []
-    if not old["with_label"]:
-        annotations["with_label"] = False
-    if old["with_mask"]:
-        annotations["with_mask"] = True
-        keys.append("gt_masks")
-    resize = _step("Resize", img_scale=old["img_scale"])
-    if isinstance(old["img_scale"], list) and len(old["img_scale"]) > 1:
-        resize["multiscale_mode"] = old["multiscale_mode"]
-    resize["keep_ratio"] = old["resize_keep_ratio"]
-    steps = [*_loading(old, as_float=bool(extra)), annotations, *extra, resize]
-    steps += [_step("RandomFlip", flip_ratio=_probability(old["flip_ratio"])), *_normalising(old)]
-    if old["with_semantic_seg"]:
-        annotations["with_seg"] = True
-        keys.append("gt_semantic_seg")
-        steps.append(_step("SegRescale", scale_factor=old["seg_scale_factor"]))
-    return [*steps, _step("DefaultFormatBundle"), _step("Collect", keys=keys)]
-
-
-def _test_steps(old: dict[str, Any]) -> list[Step]:
-    steps = [_step("Resize", keep_ratio=old["resize_keep_ratio"]), _step("RandomFlip")]
-    steps += [*_normalising(old), _step("ImageToTensor", keys=["img"])]
-    steps.append(_step("Collect", keys=["img", "proposals"] if old["with_proposals"] else ["img"]))
-    views = _step("MultiScaleFlipAug", img_scale=old["img_scale"], flip=old["flip_ratio"] > 0)
-    views["transforms"] = steps
-    return [*_loading(old, as_float=False), views]
-
-
-def _loading(old: dict[str, Any], as_float: bool) -> list[Step]:
-    steps = [_step("LoadImageFromFile", **({"to_float32": True} if as_float else {}))]
-    if old["corruption"] is not None:
-        severity = old["corruption_severity"]
-        steps.append(_step("Corrupt", corruption=old["corruption"], severity=severity))
-    if old["with_proposals"]:
-        steps.append(_step("LoadProposals", num_max_proposals=old["num_max_proposals"]))
-    return steps
-
-
-def _normalising(old: dict[str, Any]) -> list[Step]:
-    normalize = _step("Normalize")
-    normalize.update(clone(old["img_norm_cfg"]))
-    normalize.setdefault("mean", (0, 0, 0))
-    normalize.setdefault("std", (1, 1, 1))
-    divisor = old["size_divisor"]
-    return [normalize, _step("Pad", size_divisor=divisor)] if divisor else [normalize]
-
-
-def _probability(ratio: float) -> float:
-    """RandomFlip refuses an integer."""
-    return ratio if isinstance(ratio, float) else float(ratio)
-
-
-def _step(kind: str, **arguments: Any) -> Step:
-    return Section(type=kind, **arguments)
+def _put_before(file: PythonFile, argument: ast.keyword, code: str) -> None:
+    start = file.span(argument)[0]
+    before = file.text[file.line_start(argument.lineno) : start]
+    file.splice(start, start, f"{code}, " if before.strip() else f"{code},\n{before}")

@@ -1,30 +1,27 @@
-"""The optimizer's groups, and the cosine schedule."""
+"""The optimizer's parameter groups."""
 
 from codemods.v1_to_v2.stock.signs import StockCodemod
 from migrate.api import Config, Context, Example, Safety, rename
 
 
-class TrainingOptions(StockCodemod):
-    """Rename `paramwise_options`, and the `cosine` policy with its `target_lr`.
+class ParamwiseOptions(StockCodemod):
+    """Rename the optimizer's `paramwise_options` to `paramwise_cfg`.
 
     1.x knew a norm layer by its name, and so missed those of ResNet's shortcuts. They are now
     known by their class, which is a finding where it changes their rate or decay.
     """
 
-    id = "stock-training-options"
-    version = "2.3"
+    id = "stock-paramwise-options"
     examples = (
         Example(
             path="configs/fcos.py",
             before="""
                 model = dict(backbone=dict(norm_cfg=dict(type='BN', requires_grad=False)))
                 optimizer = dict(type='SGD', lr=0.01, paramwise_options=dict(bias_lr_mult=2.))
-                lr_config = dict(policy='cosine', target_lr=1e-5)
             """,
             after="""
                 model = dict(backbone=dict(norm_cfg=dict(type='BN', requires_grad=False)))
                 optimizer = dict(type='SGD', lr=0.01, paramwise_cfg=dict(bias_lr_mult=2.))
-                lr_config = dict(policy='CosineAnnealing', min_lr=1e-5)
             """,
         ),
         Example(
@@ -48,9 +45,3 @@ class TrainingOptions(StockCodemod):
                     "nothing, unless you must repeat a training run exactly",
                 )
             rename(config["optimizer"], "paramwise_options", "paramwise_cfg")
-        if config.find("lr_config.policy") in ("cosine", "Cosine", "CosineAnealing"):
-            schedule = config["lr_config"]
-            schedule["policy"] = "CosineAnnealing"
-            rename(schedule, "target_lr", "min_lr")
-            if "min_lr_ratio" not in schedule:
-                schedule.setdefault("min_lr", 0)
