@@ -64,6 +64,10 @@ class Editor:
         file, own = old.file, {}
         variables = _variables(old)
         for key, value in intended.items():
+            is_list_variable = isinstance(value, list) and not self._is_setting(key)
+            if key not in file.own and key in file.inherited and is_list_variable:
+                followers.add(key)  # such as a base's `train_pipeline`, which only the base reads
+                continue
             if same(value, file.resolved.get(key, NOTHING)) and (
                 key in followers
                 or (key in variables and not self._is_setting(key))

@@ -102,7 +102,6 @@ class Printer:
     def _broken(self, group: Group, column: int, indent: str, tail: int) -> str:
         if not group.entries and not group.has_comments:
             return group.opening + group.closing
-        is_call = group.opening == "dict("
         own_line = group.closes_on_own_line
         if own_line is None:
             own_line = self.source.closes_on_own_line or group.opening in ("[", "{")
@@ -117,7 +116,7 @@ class Printer:
 
         packed = None if group.exploded or group.has_comments else self._flat_entries(group)
         fits = packed is not None and len(inner + packed) + last_tail <= self.source.width
-        if fits and (is_call or not _holds_containers(group)):
+        if fits and not _holds_containers(group):
             rows = [f"{inner}{packed}"]
         else:
             comma = comma or _is_single_tuple(group)

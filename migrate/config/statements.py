@@ -14,10 +14,10 @@ from typing import Any
 from migrate.config.evaluate import Evaluated
 from migrate.config.expressions import BASE
 from migrate.config.overrides import NOTHING
-from migrate.config.printer import Printer
+from migrate.config.printer import Kept, Printer
 from migrate.config.render import Renderer
 from migrate.config.source import Source
-from migrate.config.values import Origin, Section, origin_of, same
+from migrate.config.values import Origin, Section, nested, origin_of, same
 
 _DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copyright)", re.I)
 
@@ -140,10 +140,20 @@ class _Rewrite:
         key: object = name
         if isinstance(node, ast.Assign) and self.statements[index].assigned == name:
             key = next(key for key in self.file.own if key == name)
-        doc = self.renderer.doc(value, key)
+        doc = self._twin(name, index) or self.renderer.doc(value, key)
         self.names[name] = value
         comments = [f"# {line}\n" for line in (getattr(name, "comment", None) or "").splitlines()]
         return "".join(comments) + prefix + Printer(self.source).print(doc, len(prefix), "")
+
+    def _twin(self, name: str, index: int) -> Kept | None:
+        """A new setting that repeats the one just written names it, as an author would."""
+        earlier = self.slots[index][: self.slots[index].index(name)]
+        parts = [part for part in nested(self.own[name]) if isinstance(part, dict)]
+        if name in self.file.own or not parts or any(getattr(p, "literal", None) for p in parts):
+            return None
+        return (
+            Kept(earlier[-1]) if earlier and same(self.own[earlier[-1]], self.own[name]) else None
+        )
 
     def _lost_comments(self, written: dict[int, list[str]]) -> dict[int, list[str]]:
         """Comments from inside rewritten statements that found no other place stay above them."""
