@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +37,7 @@ class Config(Section):
     The methods take dotted keys such as `"data.train.pipeline"`.
     """
 
-    def __init__(self, path: str, values: dict[str, Any]) -> None:
+    def __init__(self, path: str, values: dict[str, Any], variables: Container[str] = ()) -> None:
         super().__init__(clone(values))
         self.path = path
         self.is_fragment = False
@@ -44,6 +45,11 @@ class Config(Section):
         self.whole: Config = self
         """For a fragment, a full config that inherits it: read it for what the part lacks."""
         self.remarks: list[Remark] = []
+        self._variables = variables
+
+    def is_variable(self, name: str) -> bool:
+        """Whether a file of this config reads the top-level name in an expression."""
+        return name in self._variables
 
     def find(self, key: str, default: Any = None) -> Any:
         value: Any = self

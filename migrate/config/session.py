@@ -67,7 +67,9 @@ def config_paths(context: Context) -> list[str]:
 
 
 def as_configs(files: dict[str, Loaded]) -> dict[str, Config]:
-    configs = {path: Config(path, file.file.resolved) for path, file in files.items()}
+    configs = {
+        path: Config(path, file.file.resolved, _variables(file)) for path, file in files.items()
+    }
     for path, file in files.items():
         for link in file.chain[:-1]:
             base = configs[link.path]
@@ -75,6 +77,10 @@ def as_configs(files: dict[str, Loaded]) -> dict[str, Config]:
             if base.is_fragment and not is_complete(base.whole):
                 base.whole = configs[path]
     return configs
+
+
+def _variables(file: Loaded) -> set[str]:
+    return {name for link in file.chain for one in link.file.statements for name in one.reads}
 
 
 def resolved_configs(context: Context) -> dict[str, Config]:

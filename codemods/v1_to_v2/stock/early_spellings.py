@@ -29,7 +29,8 @@ class EarlySpellings(StockCodemod):
                 model = dict(
                     type='RetinaNet',
                     backbone=dict(
-                        type='ResNet', norm_cfg=dict(type='BN', requires_grad=False)),
+                        type='ResNet',
+                        norm_cfg=dict(type='BN', requires_grad=False)),
                     bbox_head=dict(
                         type='RetinaHead',
                         anchor_strides=[8, 16],

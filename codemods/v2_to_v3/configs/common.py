@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from migrate.api import Config, Shape
+from migrate.api import Config, Section, Shape, rename
 
 #: A fork keeps its own models and data code, so most of these codemods pass it by.
 ON_STOCK_MMDET = (Shape.CONFIGS, Shape.PLUGIN)
@@ -29,3 +29,30 @@ def by_iteration(config: Config) -> bool:
     """Whether training is counted in iterations, in either spelling."""
     loop = config.find("runner.type") or config.find("train_cfg.type") or ""
     return "IterBased" in str(loop)
+
+
+def native_model(config: Config) -> dict[str, Any]:
+    """`model`, unless it is a 2.x model that runs behind the adapter and must stay as it is."""
+    model = config.get("model")
+    return model if isinstance(model, dict) and model.get("type") != "DetectorAdapter" else {}
+
+
+def imply(section: Any, **defaults: Any) -> None:
+    if isinstance(section, Section):
+        section.implying(**defaults)
+
+
+def insert_after(section: dict[str, Any], anchor: str, key: str, value: Any) -> None:
+    """Set a key; a new one follows `anchor`, or comes last if there is none."""
+    is_new, section[key] = key not in section, value
+    names = list(section)
+    if is_new and anchor in section:
+        for name in names[names.index(anchor) + 1 : -1]:
+            section[name] = section.pop(name)
+
+
+def convert_file_client(section: dict[str, Any]) -> None:
+    client = section.get("file_client_args")
+    if isinstance(client, dict) and client.get("backend", "disk") != "disk":
+        rename(section, "file_client_args", "backend_args")
+    section.pop("file_client_args", None)

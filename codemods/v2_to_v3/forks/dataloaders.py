@@ -31,7 +31,9 @@ class Dataloaders(ConfigCodemod):
                 balanced=True,
                 dataset=dict(type='CocoDataset', ann_file='train.json'))
             test_dataloader = dict(
-                batch_size=8, num_workers=4, dataset=dict(type='CocoDataset'))
+                batch_size=8,
+                num_workers=4,
+                dataset=dict(type='CocoDataset'))
             """,
             path="configs/example.py",
         ),

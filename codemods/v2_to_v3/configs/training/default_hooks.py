@@ -1,6 +1,6 @@
 from typing import Any
 
-from codemods.v2_to_v3.configs.common import as_list, by_iteration, drop, picked
+from codemods.v2_to_v3.configs.common import as_list, by_iteration, drop, imply, picked
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape
 
 #: The backend for each logger hook, and the arguments that carry over as `new="old"`.
@@ -61,21 +61,15 @@ class DefaultHooks(ConfigCodemod):
             _convert_checkpoints(config)
         if "log_config" in config:
             _convert_logging(config, context.project.shape is Shape.FORK)
-        _imply(
-            config,
-            "default_hooks.checkpoint",
+        imply(
+            config.find("default_hooks.checkpoint"),
             by_epoch=True,
             max_keep_ckpts=-1,
             save_best=None,
             rule=None,
         )
-        _imply(config, "default_hooks.logger", log_metric_by_epoch=True)
-        _imply(config, "log_processor", by_epoch=True)
-
-
-def _imply(config: Config, key: str, **defaults: Any) -> None:
-    if isinstance(section := config.find(key), Section):
-        section.implying(**defaults)
+        imply(config.find("default_hooks.logger"), log_metric_by_epoch=True)
+        imply(config.find("log_processor"), by_epoch=True)
 
 
 def _convert_checkpoints(config: Config) -> None:

@@ -1,0 +1,1 @@
+"""Datasets, pipelines, loaders and evaluators."""
