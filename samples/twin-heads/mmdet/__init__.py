@@ -1,0 +1,3 @@
+from .version import __version__, short_version
+
+__all__ = ["__version__", "short_version"]

@@ -1,0 +1,3 @@
+from .hooks import DistOptimizerHook, EvalHook
+
+__all__ = ["DistOptimizerHook", "EvalHook"]
