@@ -74,7 +74,6 @@ class CustomKernels(OwnCodeCodemod):
                 continue  # already optional, or already late
             loader = use_support(context, file, f"kernels.{LOADERS[bool(kernel.function)]}")
             arguments = ", ".join(map(repr, filter(None, (kernel.module, kernel.function))))
-            file.drop_import(kernel.alias)
             block = file.block(statement)
             rest = block[block.index(statement) :]
             code = next(
@@ -83,7 +82,12 @@ class CustomKernels(OwnCodeCodemod):
             last_import = rest[rest.index(code) - 1] if code else rest[-1]
             # In a package's __init__, the modules imported next may need the name.
             beside = statement if file.path.endswith("__init__.py") else last_import
-            file.insert_after(beside, f"\n{kernel.local} = {loader}({arguments})")
+            assignment = f"{kernel.local} = {loader}({arguments})"
+            if beside is statement and len(getattr(statement, "names", ())) == 1:
+                file.replace_statement(statement, assignment)
+            else:
+                file.drop_import(kernel.alias)
+                file.insert_after(beside, f"\n{assignment}")
 
 
 def custom_kernels(context: Context) -> dict[str, tuple[str, int]]:

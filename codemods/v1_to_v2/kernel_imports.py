@@ -35,7 +35,7 @@ def compiled_names(context: Context) -> set[str]:
         names |= {n.rpartition(".")[2] for n in _EXTENSION_NAME.findall(context.read(path) or "")}
     for path in context.matching("*.so", "*.pyd", "*.pyx"):
         names.add(PurePosixPath(path).name.partition(".")[0])
-    return names
+    return names - {""}
 
 
 def kernel_imports(file: PythonFile, context: Context) -> list[KernelImport]:

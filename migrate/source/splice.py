@@ -120,15 +120,18 @@ class SplicedModule(PythonModule):
             else:
                 runs.append((first, last, statement))
         for first, last, statement in runs:
-            start, end = self.line_start(first), self.line_start(last + 1)
             # What is inserted among the removed lines takes their place.
-            inside = [one for one in self._splices if start < one.start == one.end < end]
-            if not inside:
+            if not self._insertions_within(first, last):
                 first, last = self._with_spare_blank_lines(statement, first, last)
-                start, end = self.line_start(first), self.line_start(last + 1)
+            start, end = self.line_start(first), self.line_start(last + 1)
+            inside = self._insertions_within(first, last)
             kept = [one for one in self._splices if one not in inside]
             moved = [_Splice(start, start, one.text) for one in inside]
             self._splices = [_Splice(start, end, ""), *kept, *moved]
+
+    def _insertions_within(self, first: int, last: int) -> list[_Splice]:
+        start, end = self.line_start(first), self.line_start(last + 1)
+        return [one for one in self._splices if start < one.start == one.end < end]
 
     def _restyled(self, code: str, beside: ast.stmt) -> str:
         code = self.style.adapt(dedent(code), self.indent(beside))
