@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from migrate.plan import ConfigChange, FileEdit, Finding, Plan, Safety
 
 MOST_CONFIG_DIFFS = 12
+MOST_VALUES = 4
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 _URGENCY = (Safety.MANUAL, Safety.REVIEW, Safety.SAFE)
 
@@ -59,6 +60,24 @@ def ordered_changes(plan: Plan) -> list[ConfigChange]:
         plan.config_changes,
         key=lambda c: (not c.behaviour, c.codemod, -len(c.configs), c.old_key or c.new_key or ""),
     )
+
+
+def merged_changes(plan: Plan) -> list[ConfigChange]:
+    """For reading: a key that only moved is one change, whatever values it carried."""
+    groups: dict[object, list[ConfigChange]] = {}
+    for change in ordered_changes(plan):
+        only_moved = change.old == change.new and not change.behaviour
+        key = (change.old_key, change.new_key, change.codemod) if only_moved else change
+        groups.setdefault(key, []).append(change)
+    merged = []
+    for first, *others in groups.values():
+        if others:
+            values = [one.old for one in (first, *others) if one.old]
+            shown = " | ".join(values[:MOST_VALUES] + ["…"] * (len(values) > MOST_VALUES)) or None
+            configs = tuple(path for one in (first, *others) for path in one.configs)
+            first = replace(first, old=shown, new=shown, configs=configs)
+        merged.append(first)
+    return merged
 
 
 def change_key(change: ConfigChange) -> str:

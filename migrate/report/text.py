@@ -62,7 +62,7 @@ def _summary(plan: Plan, page: _Page) -> None:
 
 
 def _config_changes(plan: Plan, page: _Page) -> None:
-    for behaviour, changes in groupby(outline.ordered_changes(plan), lambda c: c.behaviour):
+    for behaviour, changes in groupby(outline.merged_changes(plan), lambda c: c.behaviour):
         page.heading(f"Config changes of {'behaviour' if behaviour else 'spelling'}")
         for codemod, group in groupby(changes, lambda change: change.codemod):
             page.line((f"  {codemod}", "bold magenta"))
@@ -80,7 +80,7 @@ def _config_change(change: ConfigChange, page: _Page) -> None:
         values = [(old, "")]
     else:
         values = [(old, "red"), (" → " if old and new else "", ""), (new, "green")]
-    key = f"    {_SIGNS[change.kind]} {outline.change_key(change)}: "
+    key = f"    {_SIGNS[change.kind]} {outline.change_key(change)}{': ' if old or new else ''}"
     page.line((key, "bold"), *values, (f"  ({outline.change_extent(change)})", "dim"))
 
 

@@ -36,13 +36,15 @@ def setup_cfg(text: str, stack: Stack) -> str:
 
 
 def conda_environment(text: str, stack: Stack) -> str:
-    if not re.search(r"(?m)^dependencies:", text):
-        return text
-    parts = re.split(r"(?m)(^([ \t]*)- +pip:.*\n(?:\2[ \t]+.*\n?)*)", text)
-    del parts[2::3]
-    for index, part in enumerate(parts):
-        parts[index] = _lines(part, _YAML_ITEM, stack, conda=index % 2 == 0)
-    return with_new_python("".join(parts), stack)
+    def dependencies(block: re.Match[str]) -> str:
+        parts = re.split(r"(?m)(^([ \t]*)- +pip:.*\n(?:\2[ \t]+.*\n?)*)", block[0])
+        del parts[2::3]  # what is left alternates between conda's lists and pip's
+        lists = (
+            _lines(part, _YAML_ITEM, stack, index % 2 == 0) for index, part in enumerate(parts)
+        )
+        return with_new_python("".join(lists), stack)
+
+    return re.sub(r"(?m)^dependencies:.*(?:\n(?![\w]).*)*", dependencies, text)
 
 
 def pyproject(text: str, stack: Stack) -> str:
