@@ -30,8 +30,8 @@ class Example:
     """Whether the first run adds a next step to the report; None if that is not the point."""
     given: Mapping[str, str] = field(default_factory=dict)
     """Other files of the project, by path."""
-    then: Mapping[str, str] = field(default_factory=dict)
-    """What other files must read afterwards. A given file not named here must be left alone."""
+    then: Mapping[str, str | None] = field(default_factory=dict)
+    """What other files must read afterwards; None if deleted. Other given files are left alone."""
     shape: Shape | None = None
     """By default a fork if the codemod takes forks, else the first shape that it takes."""
     origin: str | None = None

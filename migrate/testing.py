@@ -30,7 +30,8 @@ def check_example(codemod: Codemod, example: Example) -> None:
     _require(not first.record.failed, f"the codemod failed: {findings}")
     for path, text in expected.items():
         result = first.read(path)
-        _require(result == example_text(text), f"{path} became:\n{result}\nand not:\n{text}")
+        wanted = None if text is None else example_text(text)
+        _require(result == wanted, f"{path} became:\n{result}\nand not:\n{text}")
     safeties = tuple(finding.safety for finding in findings)
     _require(safeties == example.findings, f"the findings are {findings}")
     advice = first.record.advice

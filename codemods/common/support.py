@@ -4,6 +4,7 @@ import re
 from importlib.resources import files
 from pathlib import PurePosixPath
 
+from codemods.common.layout import import_root
 from migrate.api import Context, MigrateError, PythonFile
 
 _SIBLING_IMPORT = re.compile(r"^\s*from \.(?:(\w+) import| import ([\w, ]+))", re.M)
@@ -12,7 +13,9 @@ _SIBLING_IMPORT = re.compile(r"^\s*from \.(?:(\w+) import| import ([\w, ]+))", r
 def support_folder(context: Context) -> str:
     """`compat/` inside a fork's package; otherwise `mmdet_compat/` beside the project's code."""
     package = context.project.package_path
-    return f"{package}/compat" if package else "mmdet_compat"
+    if package:
+        return f"{package}/compat"
+    return PurePosixPath(context.fact(import_root), "mmdet_compat").as_posix()
 
 
 def support_package(context: Context) -> str:

@@ -35,7 +35,7 @@ def _example(example: Example) -> str:
     note = f", with a finding ({findings})" if findings else ""
     blocks = []
     for path, texts in shown.items():
-        old, new = (example_text(text).splitlines() for text in texts)
+        old, new = (example_text(text or "").splitlines() for text in texts)
         lines = [line[0] + line[2:] for line in difflib.ndiff(old, new) if line[0] != "?"]
         title = f"`{path}` {'is left alone' if old == new else 'changes'}{note}:"
         blocks.append("\n".join([title, "", "```diff", *(line.rstrip() for line in lines), "```"]))

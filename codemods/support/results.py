@@ -1,0 +1,83 @@
+"""Detections in both forms: 2.x's arrays by class, and mmdet 3's data samples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.structures.mask import encode_mask_results
+from mmengine.structures import InstanceData, PixelData
+from pycocotools import mask as run_lengths
+
+
+def by_class(sample: Any, num_classes: int | None, encode: bool = False) -> Any:
+    """A list with an (n, 5) array for each class; with masks, a pair of such lists.
+
+    Proposals, which have no classes, are one array. ``encode`` gives masks as run lengths.
+    """
+    result: Any = None
+    if "pred_instances" in sample:
+        result = _instances_by_class(sample.pred_instances.numpy(), num_classes, encode)
+    if "pred_panoptic_seg" not in sample:
+        return result
+    segments = sample.pred_panoptic_seg.sem_seg[0].cpu().numpy()
+    return dict(pan_results=segments, **({} if result is None else dict(ins_results=result)))
+
+
+def _instances_by_class(found: Any, num_classes: int | None, encode: bool) -> Any:
+    rows = np.hstack([found.bboxes, found.scores[:, None]])
+    if num_classes is None:
+        return rows
+    chosen = [found.labels == label for label in range(num_classes)]
+    boxes = [rows[one] for one in chosen]
+    if "masks" not in found:
+        return boxes
+    masks: Any = [(encode_mask_results if encode else list)(found.masks[one]) for one in chosen]
+    if "mask_scores" in found:
+        masks = masks, [list(found.mask_scores[one]) for one in chosen]
+    return boxes, masks
+
+
+def add_result(sample: Any, result: Any, decode: bool = True) -> Any:
+    """Store a 2.x result in a data sample. Without ``decode``, run lengths stay as they are."""
+    if isinstance(result, dict):
+        if "pan_results" in result:
+            segments = torch.as_tensor(result["pan_results"])[None]
+            sample.pred_panoptic_seg = PixelData(sem_seg=segments)
+        result = result.get("ins_results")
+    if result is None:
+        return sample
+    boxes, masks = result[:2] if isinstance(result, tuple) else (result, None)
+    boxes = [boxes] if isinstance(boxes, np.ndarray) else boxes
+    rows = torch.as_tensor(np.concatenate(boxes))
+    labels = np.repeat(np.arange(len(boxes)), [len(one) for one in boxes])
+    found = InstanceData(bboxes=rows[:, :4], scores=rows[:, 4], labels=torch.as_tensor(labels))
+    if isinstance(masks, tuple):
+        masks, scores = masks
+        found.mask_scores = torch.tensor([float(score) for one in scores for score in one])
+    if masks is not None:
+        found.masks = _joined([mask for one in masks for mask in one], sample, decode)
+    sample.pred_instances = found
+    return sample
+
+
+def _joined(masks: list[Any], sample: Any, decode: bool) -> Any:
+    if not masks:
+        return torch.zeros(0, *sample.ori_shape[:2], dtype=torch.bool)
+    if isinstance(masks[0], dict):
+        if not decode:
+            return masks
+        masks = [run_lengths.decode(mask) for mask in masks]
+    return torch.stack([torch.as_tensor(mask) for mask in masks]).bool()
+
+
+def count_classes(model: Any) -> int | None:
+    """How many arrays a 2.x result had: as many as the heads have classes."""
+    for name in ("roi_head", "bbox_head", "mask_head"):
+        head = getattr(model, name, None)
+        for part in head.modules() if head is not None else ():
+            count = getattr(part, "num_things_classes", None) or getattr(part, "num_classes", None)
+            if count and type(model).__name__ != "RPN":
+                return count
+    return None

@@ -1,0 +1,215 @@
+import ast
+import posixpath
+
+from codemods.common.layout import import_root
+from codemods.common.support import add_support, is_support
+from codemods.v2_to_v3.plugins.carrying import package, upstream
+from codemods.v2_to_v3.plugins.carrying.choice import Choice, choose_release
+from codemods.v2_to_v3.plugins.carrying.reach import Reach, mmdet_uses
+from codemods.v2_to_v3.plugins.leaning import Reason, Side
+from codemods.v2_to_v3.plugins.own_code import (
+    CARRIED,
+    is_added,
+    is_carried,
+    old_files,
+    own_classes,
+)
+from codemods.v2_to_v3.plugins.routes import Routes, find_routes, model_types
+from migrate.api import (
+    Codemod,
+    Context,
+    Example,
+    PythonFile,
+    Safety,
+    Shape,
+    resolved_configs,
+    typed_dicts,
+)
+
+_SHOWN_REASONS = 3
+_HEAD = """
+    from mmdet.models import HEADS, RetinaHead
+
+
+    @HEADS.register_module()
+    class ThinHead(RetinaHead):
+        def {}(self, *args):
+            pass
+    """
+
+
+class Carry(Codemod):
+    """Copy into the project the mmdet 2.x modules that it cannot do without.
+
+    A class that overrides or calls what 3.3 changed is not rewritten: half-converted heads train
+    without complaint and give other numbers. The modules that it reaches are copied to `mmdet2/`
+    from the release it was written for, and ported with the fork codemods.
+
+    If only the model needs them, it runs behind `DetectorAdapter` beside stock mmdet 3. If the
+    data code or the training loop does too, the project is migrated as a fork of that copy. So is
+    a fork of mmrotate. The wheel comes through pip and is cached; `--upstream DIR` works offline.
+    """
+
+    id = "carry-mmdet2"
+    version = "3.0"
+    examples = (
+        Example(_HEAD.format("forward_single"), path="heads.py", shape=Shape.PLUGIN),
+        Example(
+            _HEAD.format("get_bboxes"),
+            path="heads.py",
+            shape=Shape.PLUGIN,
+            origin="1.1",
+            findings=(Safety.MANUAL,),
+        ),
+    )
+
+    def run(self, context: Context) -> None:
+        if context.project.shape is Shape.FORK:
+            if context.project.package != "mmdet" and (files := _importers(context)):
+                _Carrying(context).beneath_fork(files)
+            return
+        context.fact(old_files)
+        routes = context.fact(find_routes)
+        if not routes.reasons and not routes.configs:
+            if context.project.shape is Shape.PLUGIN and not _has_carried(context):
+                context.describe_outcome("Native mmdet 3.3 code and configs; nothing is carried.")
+        elif context.project.origin.major < 2:
+            fix = "port it to mmdet 2.x by hand, then run again with --from and that release"
+            for reason in routes.reasons:
+                message = f"{reason.text}, and 1.x cannot be carried: it has no wheels"
+                context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
+        elif not routes.is_whole:
+            _Carrying(context).models(routes)
+        elif context.project.scope or context.project.reached == 3:
+            fix = "rewrite it for mmdet 3, or migrate the whole 2.x project in one run"
+            for reason in routes.reasons:
+                message = f"not migrated: {reason.text}, so the whole project must stay on 2.x code"
+                context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
+        else:
+            _Carrying(context).everything(routes)
+
+
+def _has_carried(context: Context) -> bool:
+    return bool(context.matching(f"{CARRIED}/__init__.py", f"*/{CARRIED}/__init__.py"))
+
+
+def _importers(context: Context) -> list[PythonFile]:
+    files = (file for file in context.python_files("mmdet") if not is_added(file.path))
+    return [file for file in files if any(mmdet_uses(file)) and not is_support(context, file.path)]
+
+
+class _Carrying:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        inside = context.project.package_path
+        self.folder = posixpath.join(inside or context.fact(import_root), CARRIED)
+        self.name = f"{context.project.package}.{CARRIED}" if inside else CARRIED
+        before = package.carried_version(context, self.folder)
+        self.choice = Choice(before, "carried before") if before else choose_release(context)
+        release = upstream.obtain(context, self.choice.version, f"{self.choice.why}, to carry from")
+        own_types = {name for own in own_classes(context) for name in own.registered}
+        self.reach = Reach(release, own_types)
+
+    def models(self, routes: Routes) -> None:
+        context = self.context
+        add_support(context, "detector_adapter")
+        self.reach.add_name("mmdet.models.build_detector")
+        for config in resolved_configs(context).values():
+            if (types := model_types(config)) & routes.types:
+                self.reach.add_types(types)
+        self._add_earlier_imports()
+        lines = self._write(list(filter(None, map(context.python, sorted(routes.files)))))
+        package.port(context, self.folder, self.reach.release.version)
+        if package.MASKS in self.reach.sources():
+            context.write(package.MASKS.replace("mmdet", self.folder, 1), package.SHARED_MASKS)
+        self._explain(routes.reasons)
+        context.describe_outcome(
+            f"Carried model: {self._summary(lines, routes.reasons)}. {len(routes.configs)} "
+            "config(s) run that 2.x code behind DetectorAdapter, with mmdet 3.3's data, runner "
+            "and metrics. The rest is native 3.3."
+        )
+
+    def everything(self, routes: Routes) -> None:
+        context = self.context
+        scripts = {} if context.code_paths("train_detector(") else self._stock_scripts()
+        for path, text in scripts.items():
+            context.write(path, text)
+            context.advise(f"Use {path} in place of mmdet's own, which reads 3.x configs only.")
+        self._add_all_types()
+        lines = self._write([*_importers(context), *filter(None, map(context.python, scripts))])
+        reasons = [reason for reason in routes.reasons if reason.side is Side.WHOLE]
+        self._explain(reasons)
+        context.reshape(Shape.FORK, self.folder)
+        package.port(context, "", self.reach.release.version, hops=(2,))
+        context.describe_outcome(
+            f"Carried whole: {self._summary(lines, reasons)}. The project keeps its 2.x models, "
+            "data code and scripts, and is migrated as a fork onto mmengine and mmcv 2."
+        )
+
+    def beneath_fork(self, files: list[PythonFile]) -> None:
+        self._add_all_types()
+        self._add_earlier_imports()
+        lines = self._write(files)
+        package.port(self.context, self.folder, self.reach.release.version, hops=(2,))
+        self.context.describe_outcome(
+            f"Fork with mmdet carried: {self._summary(lines, ())}. It keeps its 2.x models, data "
+            "code and checkpoints, on mmengine and mmcv 2, and no longer needs mmdet installed."
+        )
+
+    def _stock_scripts(self) -> dict[str, str]:
+        sources, root = self.reach.release.sources, posixpath.dirname(self.folder)
+        names = [name for name in ("train", "test") if f"{upstream.TOOLS}/{name}.py" in sources]
+        if not names:
+            message = "this release's wheel has no train.py, and mmdet 3's cannot run 2.x data code"
+            fix = "copy tools/train.py and test.py from that release into the project first"
+            self.context.report(Safety.MANUAL, f"{self.folder}/__init__.py", 1, message, fix)
+        # At the import root, so that Python finds the carried package beside them.
+        paths = {name: posixpath.join(root, f"{name}_{CARRIED}.py") for name in names}
+        return {paths[name]: sources[f"{upstream.TOOLS}/{name}.py"] for name in names}
+
+    def _add_all_types(self) -> None:
+        for config in resolved_configs(self.context).values():
+            self.reach.add_types(str(part["type"]) for part in typed_dicts(config))
+
+    def _add_earlier_imports(self) -> None:
+        """What an earlier run carried stays."""
+        for file in filter(is_carried, self.context.python_files(CARRIED)):
+            text = file.text.replace(self.name, "mmdet")
+            if not is_added(file.path):
+                self.reach.add_file(PythonFile(file.path, text, file.name))
+
+    def _write(self, files: list[PythonFile]) -> int:
+        context, release = self.context, self.reach.release
+        fix = "give the release that the project was written for with --from"
+        for file in files:
+            for node, name in self.reach.add_file(file):
+                if not file.enclosing(node, ast.Try):
+                    message = f"mmdet {release.version} has no {name}"
+                    context.report(Safety.MANUAL, file.path, node, message, fix)
+        for path in dict.fromkeys(file.path for file in files):
+            context.edit(path, lambda file: package.repoint(file, self.name))
+        lines = package.write_package(context, self.reach, self.folder, self.name)
+        top = f"{self.folder}/__init__.py"
+        if release.version.split(".")[:2] != self.choice.version.split(".")[:2]:
+            message = (
+                f"--upstream holds {release.version}, not {self.choice.version} ({self.choice.why})"
+            )
+            context.report(Safety.REVIEW, top, 1, message, "check that the project ran on it")
+        elif self.choice.is_guess and not context.upstream:
+            context.report(
+                Safety.REVIEW, top, 1, f"mmdet {release.version}: {self.choice.why}", fix
+            )
+        return lines
+
+    def _explain(self, reasons: list[Reason] | tuple[Reason, ...]) -> None:
+        first = {reason.path: reason for reason in reversed(reasons)}
+        for reason in first.values():
+            message = f"stays 2.x code, on {self.name}: {reason.text}"
+            self.context.report(Safety.SAFE, reason.path, reason.line, message)
+
+    def _summary(self, lines: int, reasons: list[Reason] | tuple[Reason, ...]) -> str:
+        texts = list({reason.path: reason.text for reason in reversed(reasons)}.values())[::-1]
+        more = len(texts) - _SHOWN_REASONS
+        why = "; ".join(texts[:_SHOWN_REASONS]) + (f"; and {more} more" if more > 0 else "")
+        copied = f"{lines:,} lines of mmdet {self.reach.release.version} are in {self.folder}/"
+        return f"{copied} ({why})" if why else copied

@@ -1,0 +1,93 @@
+"""Writing the carried package, pointing imports at it, and porting it like any fork."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from packaging.version import Version
+
+from codemods import v1_to_v2
+from codemods.v2_to_v3 import forks
+from codemods.v2_to_v3.plugins.carrying.reach import Reach
+from codemods.v2_to_v3.plugins.carrying.upstream import LICENSE
+from migrate.api import Codemod, ConfigCodemod, Context, PythonFile, Shape, run_codemods
+
+_HEADER = '''"""What this project uses of mmdet {version}, ported to mmengine and mmcv 2.
+
+Copyright (c) OpenMMLab, under the Apache License 2.0. Changed by
+mmdet-migrate: unused modules are left out, and imports and calls follow the
+new libraries. This is 2.x code.
+"""
+
+__version__ = '{version}'
+short_version = __version__
+'''
+MASKS = "mmdet/core/mask/structures.py"
+SHARED_MASKS = '''"""The masks in a batch are mmdet 3's, so `isinstance` has to mean those."""
+from mmdet.structures.mask.structures import *  # noqa: F401,F403
+'''
+
+
+def carried_version(context: Context, folder: str) -> str | None:
+    match = re.search(r"__version__ = '(.+)'", context.read(f"{folder}/__init__.py") or "")
+    return match[1] if match else None
+
+
+def write_package(context: Context, reach: Reach, folder: str, name: str) -> int:
+    """Add what the package lacks, keeping its owner's edits. Returns the number of lines added."""
+    release = reach.release
+    sources = {"mmdet/__init__.py": _HEADER.format(version=release.version), **reach.sources()}
+    if LICENSE in release.sources:
+        sources[f"mmdet/{LICENSE}"] = release.sources[LICENSE]
+    lines = 0
+    for source, text in sources.items():
+        path = posixpath.join(folder, source.removeprefix("mmdet/"))
+        is_index = source.endswith("/__init__.py") and source != "mmdet/__init__.py"
+        if not context.exists(path) or is_index:
+            lines += 0 if context.exists(path) or source.endswith(LICENSE) else text.count("\n")
+            context.write(path, text)
+            if path.endswith(".py"):
+                context.edit(path, lambda file: repoint(file, name))
+    return lines
+
+
+def repoint(file: PythonFile, package: str) -> None:
+    """Make a file import from the carried package what it imported from mmdet."""
+    for statement in file.nodes(ast.ImportFrom):
+        if not statement.level and _is_mmdet(statement.module or ""):
+            code = file.code(statement).replace("mmdet", package, 1)
+            if re.match(r"[^\n]*\(\w", code):  # continuation lines are aligned with the bracket
+                code = code.replace("\n", "\n" + " " * (len(package) - len("mmdet")))
+            file.replace(statement, code)
+    for plain in file.nodes(ast.Import):
+        for alias in plain.names:
+            if not _is_mmdet(alias.name):
+                continue
+            new = alias.name.replace("mmdet", package, 1)
+            rebinding = f"{package} as mmdet"
+            if alias.asname:
+                file.replace(alias, f"{new} as {alias.asname}")
+            else:
+                file.replace(alias, rebinding if new == package else f"{new}, {rebinding}")
+
+
+def _is_mmdet(module: str) -> bool:
+    return module.partition(".")[0] == "mmdet"
+
+
+def port(context: Context, scope: str, version: str, hops: Iterable[int] = (2, 3)) -> None:
+    """Run the fork codemods for code on one folder."""
+    project = replace(context.project, shape=Shape.FORK, origin=Version(version), scope=scope)
+    for hop in hops:
+        kinds = v1_to_v2.CODEMODS if hop == 2 else forks.CODEMODS
+        codemods = [kind() for kind in kinds if _applies(kind, version)]
+        if scope:
+            codemods = [one for one in codemods if not isinstance(one, ConfigCodemod)]
+        run_codemods(codemods, context.view(project, hop))
+
+
+def _applies(kind: type[Codemod], version: str) -> bool:
+    is_later = kind.version == "2.x" or Version(kind.version) > Version(version)
+    return is_later and Shape.FORK in kind.shapes

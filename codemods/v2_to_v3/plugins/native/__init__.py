@@ -1,0 +1,1 @@
+"""Rewriting classes so that they run on stock mmdet 3."""

@@ -1,0 +1,1 @@
+"""Training, test and inference scripts, launchers and notebooks."""
