@@ -1,9 +1,12 @@
 """Every built-in codemod, in the order in which they run."""
 
 from codemods import checkpoints, v1_to_v2
+from codemods.symptoms import SYMPTOMS
 from codemods.v1_to_v2 import stock
 from codemods.v2_to_v3 import configs, forks, pins, plugins
 from migrate.api import Codemod
+
+__all__ = ["CODEMODS", "SYMPTOMS"]
 
 CODEMODS: list[type[Codemod]] = [
     *v1_to_v2.CODEMODS,

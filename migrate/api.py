@@ -23,6 +23,7 @@ from migrate.project.classes import ClassIndex, ClassInfo
 from migrate.project.model import Project, Shape
 from migrate.source.names import dotted, keyword, last_name
 from migrate.source.python import PythonFile
+from migrate.symptom import Symptom
 from migrate.testing import check_example
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "Safety",
     "Section",
     "Shape",
+    "Symptom",
     "TextCodemod",
     "Weights",
     "check_example",

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from difflib import get_close_matches
+from importlib import import_module
 from importlib.metadata import entry_points
 
 from migrate.codemod import Codemod
 from migrate.errors import MigrateError, UsageError
+from migrate.symptom import Symptom
 from migrate.versions import parse_version
 
 ENTRY_POINT = "mmdet_migrate.codemods"
@@ -24,6 +26,12 @@ def load_codemods() -> list[Codemod]:
         if count > 1:
             raise MigrateError(f"{count} installed codemods have the id '{name}'")
     return sorted(codemods, key=hop_of)
+
+
+def load_symptoms() -> list[Symptom]:
+    """The `SYMPTOMS` that stand beside each package's list of codemods."""
+    modules = (import_module(point.module) for point in entry_points(group=ENTRY_POINT))
+    return [symptom for module in modules for symptom in getattr(module, "SYMPTOMS", ())]
 
 
 def hop_of(codemod: Codemod) -> int:

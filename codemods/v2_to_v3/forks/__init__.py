@@ -3,6 +3,7 @@
 from codemods.v2_to_v3.forks.config_reads import ConfigReads
 from codemods.v2_to_v3.forks.dataloaders import Dataloaders
 from codemods.v2_to_v3.forks.group_timeout import GroupTimeout
+from codemods.v2_to_v3.forks.loose_ends import LooseEnds
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
 from codemods.v2_to_v3.forks.model_zoo import ModelZoo
 from codemods.v2_to_v3.forks.old_spellings import OldSpellings
@@ -21,6 +22,7 @@ CODEMODS: list[type[Codemod]] = [
     ConfigReads,
     GroupTimeout,
     ModelZoo,
+    LooseEnds,
     # After the above, which know mmcv's runner and hooks by their old names.
     MmcvNames,
     OwnParts,

@@ -1,17 +1,18 @@
 import ast
 from functools import partial
 
-from codemods.common.support import is_support, use_support
+from codemods.common.own_code import OwnCodeCodemod
+from codemods.common.support import use_support
 from codemods.v2_to_v3.forks.config_access import Access, Step, accesses
 from codemods.v2_to_v3.forks.config_keys import MOVED, REPLACED, VIEWS, own_data_section
 from codemods.v2_to_v3.forks.old_spellings import NORMALISER
 from codemods.v2_to_v3.forks.wrapping import wrap_new_lines
-from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, Shape, last_name
+from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
 
 READ_ONLY_METHODS = ("copy", "items", "keys", "values")
 
 
-class ConfigReads(PythonCodemod):
+class ConfigReads(OwnCodeCodemod):
     """Make a fork's code read its training settings from mmengine's config keys.
 
     A key that moved is read at its new path. Code that takes a whole section which was split up,
@@ -60,7 +61,7 @@ class ConfigReads(PythonCodemod):
                 context.edit(path, partial(wrap_new_lines, before=text))
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if is_support(context, file.path) or f"def {NORMALISER}(" in file.text:
+        if f"def {NORMALISER}(" in file.text:
             return
         found = accesses(file)
         for access in found:

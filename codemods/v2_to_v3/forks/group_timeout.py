@@ -1,10 +1,11 @@
 import ast
 
-from codemods.common.support import is_support, use_support
-from migrate.api import Context, Example, PythonCodemod, PythonFile, Shape, keyword, last_name
+from codemods.common.own_code import OwnCodeCodemod
+from codemods.common.support import use_support
+from migrate.api import Context, Example, PythonFile, Shape, keyword, last_name
 
 
-class GroupTimeout(PythonCodemod):
+class GroupTimeout(OwnCodeCodemod):
     """Let a fork's own `init_dist` take the timeout that its configs now give in seconds.
 
     Torch wants a `timedelta`, which a config cannot hold.
@@ -40,7 +41,7 @@ class GroupTimeout(PythonCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for call in [] if is_support(context, file.path) else file.calls_named(*self.triggers):
+        for call in file.calls_named(*self.triggers):
             spread = [one.value for one in call.keywords if one.arg is None]
             arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
             function = file.enclosing(call, ast.FunctionDef)

@@ -23,7 +23,7 @@ class ResumeFlag(PythonCodemod):
                 runner.resume(cfg.resume_from)
             """,
             """
-            if args.resume_from is not None:
+            if args.resume_from:
                 cfg.load_from, cfg.resume = args.resume_from, True
             if cfg.resume:
                 runner.resume(cfg.load_from)
@@ -53,9 +53,10 @@ class ResumeFlag(PythonCodemod):
 def _store(file: PythonFile, cfg: str, assignment: ast.Assign) -> None:
     value = file.code(assignment.value)
     guard = file.parent(assignment)
-    guarded = isinstance(guard, ast.If) and assignment in guard.body
+    alone = isinstance(guard, ast.If) and guard.body == [assignment] and not guard.orelse
     tests = (value, f"{value} is not None")
-    if isinstance(guard, ast.If) and guarded and file.code(guard.test) in tests:
+    if isinstance(guard, ast.If) and alone and file.code(guard.test) in tests:
+        file.replace(guard.test, value)  # an empty path never meant "resume"
         file.replace(assignment, f"{cfg}.load_from, {cfg}.resume = {value}, True")
     elif value == "None":
         file.replace(assignment, f"{cfg}.resume = False")

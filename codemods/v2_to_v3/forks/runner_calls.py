@@ -1,13 +1,12 @@
 import ast
 
-from codemods.common.support import is_support
+from codemods.common.own_code import OwnCodeCodemod
 from codemods.v2_to_v3.forks.config_access import accesses, config_in_reach
 from codemods.v2_to_v3.forks.own_classes import RUNNERS, is_apex_runner
 from migrate.api import (
     ClassInfo,
     Context,
     Example,
-    PythonCodemod,
     PythonFile,
     Safety,
     Shape,
@@ -18,7 +17,7 @@ from migrate.api import (
 NEVER_CALLED = ("run", "val", "register_training_hooks", "register_lr_hook")
 
 
-class RunnerCalls(PythonCodemod):
+class RunnerCalls(OwnCodeCodemod):
     """Hand the config to a fork's runner, which is now mmengine's.
 
     The training function still builds the model, the data loaders and the optimizer, and
@@ -77,8 +76,6 @@ class RunnerCalls(PythonCodemod):
             )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if is_support(context, file.path):
-            return
         reads = {one.steps[0].node: one for one in accesses(file) if len(one.steps) == 1}
         built = False
         for call in file.nodes(ast.Call):

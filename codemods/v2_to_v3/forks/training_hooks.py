@@ -1,13 +1,12 @@
 import ast
 
-from codemods.common.support import is_support
+from codemods.common.own_code import OwnCodeCodemod
 from codemods.v2_to_v3.forks.config_access import accesses, config_in_reach
 from codemods.v2_to_v3.forks.own_classes import only_updates
 from codemods.v2_to_v3.forks.pruning import assignments_to, remove_with_feeders
 from migrate.api import (
     Context,
     Example,
-    PythonCodemod,
     PythonFile,
     Safety,
     Shape,
@@ -31,7 +30,7 @@ REGISTRARS = {
 }
 
 
-class TrainingHooks(PythonCodemod):
+class TrainingHooks(OwnCodeCodemod):
     """Remove a fork's `register_training_hooks`, whose job the config now does.
 
     The schedule, the update step, checkpoints and logging come from `param_scheduler`,
@@ -87,8 +86,6 @@ class TrainingHooks(PythonCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if is_support(context, file.path):
-            return
         for call in file.calls_named(*REGISTRARS):
             if isinstance(call.func, ast.Attribute) and isinstance(file.parent(call), ast.Expr):
                 _Registration(file, context, call).replace()

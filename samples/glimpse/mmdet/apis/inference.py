@@ -19,6 +19,9 @@ def init_detector(config, checkpoint, device='cuda:0'):
 def inference_detector(model, picture):
     device = next(model.parameters()).device
     data = collate([pack(picture)], samples_per_gpu=1)
-    data = scatter(data, [device if device.type == 'cuda' else -1])[0]
+    if device.type == 'cuda':
+        data = scatter(data, [device])[0]
+    else:
+        data = {key: field.data[0] for key, field in data.items()}
     with torch.no_grad():
         return model(return_loss=False, **data)[0]

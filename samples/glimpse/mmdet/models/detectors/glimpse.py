@@ -1,6 +1,6 @@
 from mmcv.runner import BaseModule, auto_fp16
 
-from .builder import MODELS
+from ..builder import MODELS
 
 
 @MODELS.register_module()
@@ -15,14 +15,19 @@ class Glimpse(BaseModule):
         self.size_weight = 1.0
 
     @auto_fp16(apply_to=('img', ))
-    def forward(self, img, img_metas, return_loss=True, gt_bboxes=None):
-        assert len(img) == len(img_metas)
-        features = self.backbone(img)
+    def forward(self, img, img_metas, return_loss=True, **kwargs):
         if return_loss:
-            return self.bbox_head.loss(features, gt_bboxes)
+            return self.forward_train(img, img_metas, **kwargs)
+        return self.forward_test(img, img_metas)
+
+    def forward_train(self, img, img_metas, gt_bboxes):
+        return self.bbox_head.loss(self.backbone(img), gt_bboxes)
+
+    def forward_test(self, img, img_metas):
+        assert len(img) == len(img_metas)
         return [
             self.bbox_head.get_bboxes(one[None], self.test_cfg)
-            for one in features
+            for one in self.backbone(img)
         ]
 
     def train_step(self, data, optimizer):

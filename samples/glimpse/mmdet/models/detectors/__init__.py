@@ -1,0 +1,3 @@
+from .glimpse import Glimpse
+
+__all__ = ['Glimpse']

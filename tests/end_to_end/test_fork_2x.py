@@ -1,0 +1,180 @@
+"""The 2.x fork sample gives the same weights and boxes on mmengine as it did on mmcv 1.7."""
+
+import json
+import re
+
+import pytest
+
+from tests.helpers.projects import FIXTURES, copy_sample, upgrade
+from tests.helpers.runtime import free_port
+
+pytestmark = pytest.mark.xdist_group("fork-2x")
+
+BASE = "configs/glimpse_3e.py"
+CONFIGS = ["3e", "accumulate", "own_parts", "10_steps"]
+RUNS = {name: ["train", f"configs/glimpse_{name}.py"] for name in CONFIGS}
+
+
+def with_options(*options):
+    return ["train", BASE, "--cfg-options", *options]
+
+
+def on_old_checkpoints(old):
+    saved = old / "work_dirs"
+    return {
+        "resumed": ["train", BASE, "--resume-from", f"{saved}/3e/epoch_1.pth"],
+        "resumed_late": ["train", BASE, "--resume-from", f"{saved}/3e/epoch_2.pth"],
+        "resumed_steps": [*RUNS["10_steps"], "--resume-from", f"{saved}/10_steps/iter_4.pth"],
+        "loaded": with_options(f"load_from={saved}/3e/epoch_1.pth"),
+        "old_options": with_options("data.samples_per_gpu=4", "optimizer.lr=0.01"),
+        "detections": ["test", BASE, f"{saved}/3e/epoch_3.pth"],
+    }
+
+
+def run_all(runtime, project, runs):
+    (project / "runs.json").write_text(json.dumps(runs))
+    runtime.run(FIXTURES / "forks/glimpse_runs.py", "runs.json", "results.json", cwd=project)
+    return json.loads((project / "results.json").read_text())
+
+
+def train_on_two(runtime, project):
+    command = ["tools/dist_train.sh", BASE, 2, "--work-dir", "two"]
+    return runtime.command(*command, cwd=project, env={"PORT": str(free_port())}).stdout
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return copy_sample("glimpse", tmp_path_factory.mktemp("original"))
+
+
+@pytest.fixture(scope="module")
+def halfway(tmp_path_factory):
+    project = copy_sample("glimpse", tmp_path_factory.mktemp("halfway"))
+    upgrade(project, "--to", "2")
+    return project
+
+
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory):
+    project = copy_sample("glimpse", tmp_path_factory.mktemp("migrated"))
+    upgrade(project)
+    return project
+
+
+@pytest.fixture(scope="module")
+def old(v2, original, halfway):
+    # Untouched, the sample needs GPUs to run in two processes.
+    train_on_two(v2, halfway)
+    runs = RUNS | on_old_checkpoints(original) | {"two": ["read", str(halfway / "two")]}
+    return run_all(v2, original, runs)
+
+
+@pytest.fixture(scope="module")
+def new(v3, old, original, migrated):
+    log = train_on_two(v3, migrated)
+    runs = RUNS | on_old_checkpoints(original)
+    runs |= {
+        "two": ["read", "two"],
+        "resumed_own": ["train", BASE, "--resume-from", "work_dirs/3e/epoch_1.pth"],
+        "apex": ["train", "configs/glimpse_apex.py"],
+        "edited": with_options(
+            "train_dataloader.batch_size=4",
+            "train_cfg.max_epochs=4",
+            "train_cfg.val_interval=2",
+            "optim_wrapper.optimizer.lr=0.5",
+            "param_scheduler.0.start_factor=0.5",
+            "default_hooks.checkpoint.interval=3",
+        ),
+        "pretrained": with_options(
+            "model.backbone.init_cfg.type=Pretrained",
+            "model.backbone.init_cfg.prefix=backbone.",
+            f"model.backbone.init_cfg.checkpoint={original}/work_dirs/3e/epoch_3.pth",
+            "--seed=1",
+        ),
+        "refused": with_options("lr_config.step=[1]"),
+    }
+    results = run_all(v3, migrated, runs)
+    results["two"]["log"] = log
+    return results
+
+
+def assert_same_weights(one, other):
+    assert list(one["weights"]) == list(other["weights"])
+    for key, values in one["weights"].items():
+        assert values == pytest.approx(other["weights"][key], abs=1e-5), key
+
+
+def logged(run, name):
+    return [float(value) for value in re.findall(rf"\b{name}: (-?\d[\d.e+-]*)", run["log"])]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [*CONFIGS, "two", "resumed", "resumed_late", "resumed_steps", "loaded"],
+)
+def test_training_ends_at_the_same_weights(old, new, name):
+    assert_same_weights(new[name], old[name])
+    assert "message_hub" in new[name]["parts"]
+    assert new[name]["files"] == old[name]["files"]
+
+
+def test_the_runs_that_are_compared_differ_from_each_other(old):
+    names = [*CONFIGS, "two", "loaded", "old_options"]
+    assert len({str(old[name]["weights"]) for name in names}) == len(names)
+
+
+def test_a_new_checkpoint_resumes_and_keeps_its_meta(old, new):
+    assert_same_weights(new["resumed_own"], old["3e"])
+    assert new["3e"]["meta"] == old["3e"]["meta"]
+
+
+def test_pretrained_weights_are_not_initialised_away(old, new):
+    key = "backbone.frozen.conv.weight"
+    assert new["pretrained"]["weights"][key] == old["3e"]["weights"][key]
+
+
+def test_the_test_script_and_inference_find_the_same_boxes(old, new):
+    assert len(old["detections"]["boxes"]) == 4 * 5 * 5
+    assert new["detections"]["boxes"] == pytest.approx(old["detections"]["boxes"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["3e", "10_steps", "accumulate"])
+def test_validation_reports_the_same_metric(old, new, name):
+    assert len(logged(old[name], "error")) >= 2
+    assert logged(new[name], "error") == pytest.approx(logged(old[name], "error"), abs=2e-4)
+
+
+def test_two_processes_validate(new):
+    assert new["two"]["log"].count("Evaluated 4 pictures") == 3
+
+
+def test_a_hook_still_sees_gradients_and_adds_to_the_log(old, new):
+    assert len(logged(old["3e"], "size_grad")) == 12
+    expected = logged(old["3e"], "size_grad")
+    assert logged(new["3e"], "size_grad") == pytest.approx(expected, abs=2e-4)
+
+
+def test_a_validation_workflow_still_logs_its_loss(old, new):
+    def validation_loss(run):
+        return re.findall(r"Epoch\(val\).* loss: ([\d.]+)", run["log"])
+
+    assert len(validation_loss(old["own_parts"])) == 1
+    assert validation_loss(new["own_parts"]) == validation_loss(old["own_parts"])
+
+
+def test_an_apex_config_trains_in_full_precision_without_a_gpu(new, migrated):
+    assert "AmpOptimWrapper" in (migrated / "configs/glimpse_apex.py").read_text()
+    assert "training in full precision" in new["apex"]["log"]
+
+
+def test_editing_the_new_keys_changes_the_run(new):
+    run = new["edited"]
+    assert run["meta"]["iter"] == 8
+    assert logged(run, "base_lr")[0] == 0.25
+    assert len(logged(run, "error")) == 2
+    assert [name for name in run["files"] if name[0] == "e"] == ["epoch_3.pth", "epoch_4.pth"]
+
+
+def test_old_overrides_are_followed_or_refused(old, new):
+    assert_same_weights(new["old_options"], old["old_options"])
+    assert "param_scheduler" in new["refused"]["error"]
