@@ -40,7 +40,7 @@ def convert_checkpoint(
         "config": str(config.absolute()),
         "release": release and f"{release.major}.{release.minor}",
         "unpickle": unpickle,
-        "rules": _rules(),
+        "rules": installed_rules(),
     }
     with tempfile.TemporaryDirectory(prefix=".migrate-", dir=new.absolute().parent) as folder:
         draft = Path(folder) / "converted.pth"
@@ -80,7 +80,7 @@ def _import_paths(root: Path, config: Path) -> list[Path]:
     return [folder for folder in config.resolve().parents if folder.is_relative_to(root)][::-1]
 
 
-def _rules() -> list[dict[str, Any]]:
+def installed_rules() -> list[dict[str, Any]]:
     found = [one for one in load_codemods() if isinstance(one, CheckpointCodemod)]
     return [
         {"release": [release.major, release.minor], "path": str(codemod.rules)}
