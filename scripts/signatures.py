@@ -10,18 +10,20 @@ import sys
 
 
 def arguments(cls):
-    """The names that the constructor and those it passes `**kwargs` to accept; None for any."""
-    names = set()
+    """What the constructor names, and with `**kwargs` what any ancestor's does; None for any."""
+    names, closed = set(), False
     for parent in cls.__mro__[:-1]:
         if "__init__" not in vars(parent):
             continue
         if parent.__name__ == "Module":
-            return None
+            break
         parameters = list(inspect.signature(parent.__init__).parameters.values())[1:]
         names |= {p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
         if all(p.kind is not p.VAR_KEYWORD for p in parameters):
-            return " ".join(sorted(names))
-    return None
+            closed = True
+            if parent is next(one for one in cls.__mro__ if "__init__" in vars(one)):
+                break
+    return " ".join(sorted(names)) if closed else None
 
 
 def main():

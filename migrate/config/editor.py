@@ -68,6 +68,8 @@ class Editor:
             if key not in file.own and key in file.inherited and is_list_variable:
                 followers.add(key)  # such as a base's `train_pipeline`, which only the base reads
                 continue
+            if key in followers and key not in inherited and key not in variables:
+                continue  # it overrode a base's variable, to no effect, and that is now gone
             if same(value, file.resolved.get(key, NOTHING)) and (
                 key in followers
                 or (key in variables and not self._is_setting(key))
@@ -85,6 +87,7 @@ class Editor:
     def _follow_uses(self, old: Loaded, intended: dict[str, Any], own: dict[str, Any]) -> set[str]:
         """Give a variable the value that its uses now need, so that they can still name it."""
         file, variables, followed = old.file, _variables(old), set()
+        found = {key: list(_uses(key, value, old)) for key, value in own.items()}
         for statement in reversed(file.statements):
             name = statement.assigned
             if name is None or name not in own or not variables[name]:
@@ -93,9 +96,9 @@ class Editor:
                 continue
             uses = [
                 value
-                for key, setting in own.items()
-                if key != name
-                for value in _uses(name, key, setting, old)
+                for key, pairs in found.items()
+                for variable, value in pairs
+                if variable == name != key
             ]
             if not uses or any(same(use, own[name]) for use in uses):
                 continue
@@ -111,6 +114,12 @@ class Editor:
                 suits = suits and not isinstance(choice, dict | list | None)
             if suits and not self._is_setting(name):
                 own[name] = choice
+                inside = (
+                    choice.items()
+                    if isinstance(choice, dict)
+                    else enumerate(choice if isinstance(choice, list) else ())
+                )
+                found[name] = [use for key, part in inside for use in _uses(key, part, old)]
                 followed.add(name)
         return followed
 
@@ -131,20 +140,20 @@ def _variables(loaded: Loaded) -> Counter[str]:
     return Counter(name for statement in loaded.file.statements for name in statement.reads)
 
 
-def _uses(name: str, key: object, value: Any, loaded: Loaded) -> Iterator[Any]:
-    """The values that stand where the file wrote the variable `name`."""
-    origin = origin_of(value) or origin_of(key)
-    if origin and origin.source is loaded.file.source and isinstance(origin.node, ast.Name):
-        if origin.node.id == name:
-            yield value
-        if origin.node.id in loaded.file.own:
-            return
-    if isinstance(value, dict):
-        for child_key, child in value.items():
-            yield from _uses(name, child_key, child, loaded)
-    elif isinstance(value, list | tuple):
-        for child in value:
-            yield from _uses(name, None, child, loaded)
+def _uses(key: object, value: Any, loaded: Loaded) -> Iterator[tuple[str, Any]]:
+    """Each variable that the file wrote somewhere in a value, with what now stands there."""
+    stack = [(key, value)]
+    while stack:
+        key, value = stack.pop()
+        origin = origin_of(value) or origin_of(key)
+        if origin and isinstance(origin.node, ast.Name) and origin.source is loaded.file.source:
+            yield origin.node.id, value
+            if origin.node.id in loaded.file.own:
+                continue
+        if isinstance(value, dict):
+            stack += reversed(value.items())
+        elif isinstance(value, list | tuple):
+            stack += [(None, item) for item in reversed(value)]
 
 
 def _resolves_to(resolved: dict[str, Any], intended: dict[str, Any], followers: set[str]) -> bool:

@@ -21,6 +21,7 @@ from migrate.config.values import (
     tracked,
 )
 
+_SCALARS = frozenset((str, int, float, bool, type(None)))
 _DESCRIPTIONS = {
     ast.FunctionDef: "it defines a function",
     ast.ClassDef: "it defines a class",
@@ -111,6 +112,8 @@ def evaluate(source: Source, inherited: Section) -> Evaluated:
 def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
     """A copy that shares nothing, in which each part knows the expression that put it there."""
     result: Any
+    if type(value) in _SCALARS:
+        return tracked(value, origin)
     if isinstance(value, dict):
         result = Section(
             {key: freeze(item, origin_of(key), inherited) for key, item in value.items()}

@@ -35,12 +35,13 @@ def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[
                     intended[link.path].pop(key, None)
     for (path, key), names in ceded.items():
         heirs = [file for file in files.values() if files[path] in file.chain]
-        if not is_complete(intended[path]) and isinstance(intended[path].get(key), dict):
+        if not is_complete(files[path].file.resolved) and isinstance(intended[path].get(key), dict):
             _adopt(files[path], heirs, key, names, intended)
 
 
 def _claim(base: Loaded, key: str, config: dict[str, Any]) -> tuple[bool, bool, int]:
-    return key in base.file.resolved, is_complete(config), sum(1 for _ in nested(config[key]))
+    old = base.file.resolved
+    return key in old, is_complete(old), sum(1 for _ in nested(config[key]))
 
 
 def _adopt(
@@ -50,7 +51,7 @@ def _adopt(
     names: set[str],
     intended: Mapping[str, dict[str, Any]],
 ) -> None:
-    users = [heir for heir in heirs if is_complete(intended[heir.path])]
+    users = [heir for heir in heirs if is_complete(heir.file.resolved)]
     nearest = [user for user in users if not any(one in users for one in user.bases)]
     sections = [intended[user.path].get(key) for user in users]
     if not all(isinstance(section, dict) for section in sections):

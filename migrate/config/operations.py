@@ -16,6 +16,7 @@ MAX_SIZE = 200_000
 MAX_DEPTH = 60
 _MAX_BITS = 4096
 _SEQUENCES = (str, bytes, list, tuple)
+_COLLECTIONS, _RUNS = (list, tuple, set), (range, bytes)
 
 
 class Refused(Exception):
@@ -33,14 +34,14 @@ def size_of(value: Any, limit: int = MAX_SIZE) -> int:
     for _ in range(MAX_DEPTH):
         below: list[Any] = []
         for item in level:
-            if isinstance(item, dict):
+            if isinstance(item, str):
+                size += len(item) // 16
+            elif isinstance(item, dict):
                 below += item.keys()
                 below += item.values()
-            elif isinstance(item, list | tuple | set):
+            elif isinstance(item, _COLLECTIONS):
                 below += item
-            elif isinstance(item, str | bytes):
-                size += len(item) // 16
-            elif isinstance(item, range):
+            elif isinstance(item, _RUNS):
                 size += len(item)
             size += 1
             if size + len(below) > limit:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -28,6 +29,8 @@ class Entry:
     comment: str = ""
     #: Whether it began a line; None for a new entry.
     starts_line: bool | None = None
+    #: The `for` clause of a comprehension.
+    suffix: str = ""
 
 
 @dataclass
@@ -42,6 +45,8 @@ class Group:
     closes_on_own_line: bool | None = None
     #: The author gave each entry a line.
     exploded: bool = False
+    #: It lost entries, so what is left may share one line again.
+    shrank: bool = False
     #: The author lined entries up under the first, which follows the bracket.
     aligned: bool = False
     #: Where the author's single line ended, which may be past the usual width.
@@ -69,8 +74,15 @@ class Printer:
 
     def _kept(self, doc: Kept, column: int, indent: str, tail: int) -> str:
         first, newline, _ = doc.text.partition("\n")
+        # Indenting could change a string that spans lines.
+        shifted = doc.text
+        if not any(mark in doc.text for mark in ("'''", '"""', "\\\n")):
+            shifted = re.sub(f"\n{doc.indent}(?!\n)", f"\n{indent}", doc.text)
         if newline:
             hangs = first.partition("#")[0].rstrip().endswith(("(", "[", "{"))
+            deeper = hangs and len(indent) > len(doc.indent)
+            if deeper and max(map(len, shifted.split("\n"))) + tail <= self.source.width:
+                return shifted
             fits = indent == doc.indent and (hangs or column == doc.column)
         else:
             fits = column <= doc.column or column + len(first) + tail <= self.source.width
@@ -78,14 +90,12 @@ class Printer:
             return doc.text
         if doc.expand:
             return self.print(doc.expand(), column, indent, tail)
-        if "'''" in doc.text or '"""' in doc.text or "\\\n" in doc.text:
-            return doc.text  # indenting could change a string
-        return doc.text.replace(f"\n{doc.indent}", f"\n{indent}")
+        return shifted
 
     def _flat(self, doc: Kept | Group) -> str | None:
         if isinstance(doc, Kept):
             return None if "\n" in doc.text else doc.text
-        if doc.has_comments or (doc.exploded and doc.entries):
+        if doc.has_comments or (doc.exploded and doc.entries and not doc.shrank):
             return None
         inside = self._flat_entries(doc)
         return None if inside is None else f"{doc.opening}{inside}{doc.closing}"
@@ -96,7 +106,7 @@ class Printer:
             text = self._flat(entry.value)
             if text is None:
                 return None
-            parts.append(entry.prefix + text)
+            parts.append(entry.prefix + text + (entry.suffix and f" {entry.suffix}"))
         return ", ".join(parts) + ("," if _is_single_tuple(group) else "")
 
     def _broken(self, group: Group, column: int, indent: str, tail: int) -> str:
@@ -111,6 +121,9 @@ class Printer:
             comma = self.source.closes_on_own_line
         aligned = group.aligned and not group.opening_comment and bool(group.entries)
         aligned = aligned and not group.entries[0].above and "\t" not in indent
+        aligned = aligned and (group.opening != "[" or bool(self._flat(group.entries[0].value)))
+        if group.entries and (last := group.entries[-1]).comment and not own_line:
+            last.above, last.comment = [*last.above, last.comment.lstrip()], ""
         inner = " " * (column + len(group.opening)) if aligned else indent + self.source.indent
         last_tail = 1 if own_line else tail + len(group.closing)
 
@@ -126,7 +139,7 @@ class Printer:
         head = group.opening + (
             body[len(inner) :] if aligned else f"{group.opening_comment}\n{body}"
         )
-        if own_line or (group.entries and group.entries[-1].comment) or not group.entries:
+        if own_line or not group.entries:
             return f"{head}\n{indent}{group.closing}"
         return head + group.closing
 
@@ -141,13 +154,15 @@ class Printer:
             ending = "," if comma or not is_last else ""
             tail = last_tail if is_last and closes_after else 1
             flat = self._flat(entry.value)
-            shares_line = entry.starts_line is False or (fill and entry.starts_line is None)
+            shares_line = fill or entry.starts_line is False
             joined = f"{rows[-1]} {entry.prefix}{flat}" if row_is_open and flat else ""
             if shares_line and not entry.above and 0 < len(joined) <= self.source.width - tail:
                 rows[-1] = joined + ending + entry.comment
             else:
                 rows += [inner + line if line else "" for line in entry.above]
                 text = self.print(entry.value, len(inner + entry.prefix), inner, tail)
+                text += entry.suffix and f"\n{inner}{entry.suffix}"
+                ending = "" if entry.suffix else ending
                 rows.append(f"{inner}{entry.prefix}{text}{ending}{entry.comment}")
             row_is_open = not entry.comment and "\n" not in rows[-1]
         return rows

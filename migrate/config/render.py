@@ -58,8 +58,9 @@ class Renderer:
         node, text = origin.node, self.source.text_of(origin.node)
         if origin.template != "{}":
             return self._derive(origin, text, value)
-        if not same(value, self._evaluate(node)):
-            return self._concatenate(node, value) or self._follow_base(node, value)
+        if _has_other_keys(node, value) or not same(value, self._evaluate(node)):
+            repairs = (self._concatenate, self._repeat, self._follow_base)
+            return next(filter(None, (repair(node, value) for repair in repairs)), None)
         is_display = isinstance(node, ast.List | ast.Tuple | ast.Dict) or is_dict_call(node)
         bare_tuple = isinstance(node, ast.Tuple) and not _is_parenthesised(text, node)
         if bare_tuple or ("\n" in text and not (is_display or isinstance(node, ast.ListComp))):
@@ -96,6 +97,25 @@ class Renderer:
             return group
 
         return Kept("\n", column=-1, expand=expand)
+
+    def _repeat(self, node: ast.expr, value: Any) -> Kept | None:
+        """Keep `[dict(...) for _ in stages]` where every element changed alike."""
+        if not (isinstance(node, ast.ListComp) and isinstance(value, list) and value):
+            return None
+        counted = ast.ListComp(ast.Constant(None), node.generators)
+        rounds = Evaluator(self.source, self.names, pure=True)
+        try:
+            if len(rounds.value(counted)) != len(value):
+                return None
+        except FAULTS:
+            return None
+        if not all(same(item, value[0]) for item in value):
+            return None
+        clause = self.source.text[self.source.span(node.elt)[1] : self.source.span(node)[1] - 1]
+        if not clause.lstrip().startswith("for") or "#" in clause:
+            return None
+        entry = Entry("", self.doc(value[0]), suffix=clause.strip())
+        return Kept("\n", column=-1, expand=lambda: Group("[", "]", [entry]))
 
     def _follow_base(self, node: ast.expr, value: Any) -> Kept | None:
         """Point `{{_base_.old.key}}` at the place where the value now is."""
@@ -196,6 +216,7 @@ class Renderer:
             group.trailing_comma, group.closes_on_own_line = layout.trailing_comma, gaps[-1].breaks
         if count == 1 and not (gaps[-1].breaks or "\n" in self.source.text_of(children(node)[0])):
             group.exploded = False  # a lone entry that hangs only because the line was full
+        group.shrank = len(placed) < count and group.opening == "dict(" and not layout.trailing_comma
         group.opening_comment = gaps[0].comment
         waiting: list[str] = []
         for index in range(count):
@@ -224,6 +245,14 @@ class Renderer:
             if origin.index + 1 < len(gaps):
                 entry.above = [*filter(None, gaps[origin.index].lines), *entry.above]
                 entry.comment = gaps[origin.index + 1].comment
+
+
+def _has_other_keys(node: ast.expr, value: Any) -> bool:
+    """Saves evaluating a large dict only to find that it changed."""
+    if not (isinstance(node, ast.Call) and is_dict_call(node) and isinstance(value, dict)):
+        return False
+    names = {entry.arg for entry in node.keywords}
+    return not node.args and None not in names and names != value.keys()
 
 
 def _spreads(node: ast.expr | None, braces: bool) -> list[tuple[int, str, ast.expr]]:

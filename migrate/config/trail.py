@@ -10,6 +10,7 @@ from migrate.config.values import origin_of
 
 #: Keys, and for the steps of a list their labels, such as ("train_pipeline", "[Resize]").
 Address = tuple[str, ...]
+_CONTAINERS = (dict, list, tuple)
 
 
 class Mark(NamedTuple):
@@ -46,14 +47,15 @@ def spell(address: Address) -> str:
     return ".".join(address).replace(".[", "[")
 
 
-def _walk(address: Address, key: Any, value: Any) -> Iterator[tuple[Address, _Node]]:
-    stack = [(address, key, value)]
+def _walk(address: Address, key: Any, value: Any) -> dict[Address, _Node]:
+    nodes, stack = {}, [(address, key, value)]
     while stack:
         address, key, value = stack.pop()
-        inside = parts(value) if isinstance(value, dict | list | tuple) else None
-        yield address, _Node(key, value, repr(value) if inside is None else None)
+        inside = parts(value) if isinstance(value, _CONTAINERS) else None
+        nodes[address] = _Node(key, value, repr(value) if inside is None else None)
         if inside:
             stack += [((*address, label), k, item) for label, k, item in reversed(inside)]
+    return nodes
 
 
 class Trail:
@@ -69,7 +71,7 @@ class Trail:
 
     def begin(self, config: dict[str, Any]) -> None:
         self._spellings = {key: repr(value) for key, value in config.items()}
-        self._nodes = {key: dict(_walk((str(key),), key, value)) for key, value in config.items()}
+        self._nodes = {key: _walk((str(key),), key, value) for key, value in config.items()}
 
     def end(self) -> None:
         self._nodes = {}
@@ -94,7 +96,7 @@ class Trail:
         before = {a: node for key in changed for a, node in self._nodes.pop(key, {}).items()}
         for key, value in config.items():
             if key in changed:
-                self._nodes[key] = dict(_walk((str(key),), key, value))
+                self._nodes[key] = _walk((str(key),), key, value)
         after = {a: node for key in changed for a, node in self._nodes.get(key, {}).items()}
         self._spellings = spellings
 
@@ -104,6 +106,8 @@ class Trail:
             source = sources.get(address)
             if source is None:
                 marks[address] = Mark(None, codemod)
+                continue
+            if source == address and before[source].leaf == node.leaf and address not in self.marks:
                 continue
             stayed = (*sources.get(address[:-1], address[:-1]), address[-1]) == source
             mark = self.mark(source)
@@ -124,6 +128,9 @@ def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Ad
     by_entry = {id(origin_of(node.key)): a for a, node in before.items() if origin_of(node.key)}
     sources: dict[Address, Address] = {}
     for address, node in after.items():
+        if (there := before.get(address)) and there.value is node.value and there.key is node.key:
+            sources[address] = address
+            continue
         beside = (*sources.get(address[:-1], address[:-1]), address[-1])
         there = before.get(beside)
         if there and there.value is node.value:

@@ -12,7 +12,7 @@ from migrate.config.source import Source
 DELETE = "_delete_"
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Origin:
     """The expression that gave a value, and the entry of `parent` that holds it."""
 

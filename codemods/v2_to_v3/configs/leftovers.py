@@ -15,6 +15,8 @@ _BUILT = re.compile(
 _OLD_SETTINGS = re.compile(r"\w+_config|runner|fp16|use_fp16|workflow|total_epochs|evaluation")
 #: These have a finding of their own when they stay.
 _REPORTED = ("lr_config", "momentum_config", "optimizer_config")
+#: Keys that something else takes out before the class is built.
+_TAKEN_EARLY = {"type", "priority", "bg_cls_weight"}
 
 
 class UnreadKeys(ConfigCodemod):
@@ -95,9 +97,8 @@ def _check(
     accepted = known[kind]
     if accepted is None or not is_built:
         return
-    for name in [
-        name for name in part if name not in accepted and name not in ("type", "priority")
-    ]:
+    accepted |= _TAKEN_EARLY
+    for name in [name for name in part if name not in accepted]:
         if not _is_own(kind, context):
             message = f"mmdet 3.3's `{kind}` takes no argument `{name}`"
             config.report(Safety.MANUAL, name, message, "remove it, or subclass to keep its effect")

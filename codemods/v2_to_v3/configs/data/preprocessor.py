@@ -1,6 +1,7 @@
 """Decide which normalising and padding can move from the pipelines into the model."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ _KEEP_THE_SIZE = FORMATTING | {
     *("Normalize", "RandomFlip", "PhotoMetricDistortion", "SegRescale", "FilterAnnotations"),
     *("CopyPaste", "LoadAnnotations"),
 }
+_RESIZES = re.compile(r"Crop|Resize|RandomScale|Pad|MaxSize")
 
 
 def flatten(steps: list[Any]) -> list[Step]:
@@ -85,6 +87,8 @@ class Route:
                 return step.get("size_divisor") or math.gcd(*step.get("size") or (1, 1))
             if kind == "Resize" and step.get("keep_ratio") is False and isinstance(scale, tuple):
                 return 1 if step.get("ratio_range") else math.gcd(*scale)
+            if kind == "Albu" and not _RESIZES.search(repr(step.get("transforms"))):
+                continue
             if kind not in _KEEP_THE_SIZE:
                 break
         return 1

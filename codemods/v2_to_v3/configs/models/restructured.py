@@ -60,11 +60,13 @@ class RestructuredModels(ConfigCodemod):
             _mask_former(config, model["panoptic_head"])
         elif kind == "YOLACT" and "segm_head" in model:
             _yolact(model)
-        elif not ("data" in config and config.find("model.rpn_head.type") == "GARPNHead"):
+        elif "data" in config and config.find("model.rpn_head.type") == "GARPNHead":
+            kind = model["rpn_head"]["type"]
+        else:
             return
         config.report(
             Safety.REVIEW,
-            "model.type",
+            kind,
             f"3.x gives some parameters of this {kind} other names, and 2.x checkpoints would "
             "load without them",
             "convert each checkpoint with `migrate checkpoint`",

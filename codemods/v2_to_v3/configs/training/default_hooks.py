@@ -106,6 +106,9 @@ def _convert_logging(config: Config, is_fork: bool) -> None:
     if "hooks" not in options and "visualizer" in config:
         return
     backends = [dict(type="LocalVisBackend"), *filter(None, (_backend(config, h) for h in hooks))]
+    if isinstance(listed := options.get("hooks"), list):
+        listed[:] = backends  # the author's list holds their comments
+        backends = listed
     if not is_fork:
         config["default_hooks"].setdefault("visualization", {"type": "DetVisualizationHook"})
     if not is_fork or len(backends) > 1 or "visualizer" in config:

@@ -97,6 +97,8 @@ def _convert_timing(config: Config, evaluation: dict[str, object]) -> None:
             f"it now runs at the multiples of {interval} from there",
         )
     evaluation.pop("by_epoch", None)
+    if interval == 1 and "train_cfg" not in config:
+        evaluation.pop("interval", None)  # or a dataset base would claim `train_cfg` for nothing
     for old, new in _VALIDATION.items():
         if evaluation.get(old) is not None:
             config.move(f"evaluation.{old}", f"train_cfg.{new or old}")

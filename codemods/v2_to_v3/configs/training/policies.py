@@ -73,9 +73,10 @@ def _step(schedule: Schedule) -> list[Scheduler]:
     steps = len(step) if isinstance(step, list | tuple) else None
     if lowest and not (steps and schedule.initial and schedule.initial * gamma**steps >= lowest):
         schedule.caveats.append("mmengine's step schedulers have no lower bound")
+    factor = {"gamma": gamma} if "gamma" in options or schedule.target != "LR" else {}
     if steps is None:
-        return [schedule.stepped("Step", step_size=step, gamma=gamma)]
-    return [schedule.stepped("MultiStep", milestones=step, gamma=gamma)]
+        return [schedule.stepped("Step", step_size=step, **factor)]
+    return [schedule.stepped("MultiStep", milestones=step, **factor)]
 
 
 def _poly(schedule: Schedule) -> list[Scheduler]:
@@ -202,6 +203,8 @@ def _warmup(schedule: Schedule) -> list[Scheduler]:
         schedule.caveats.append("mmengine cannot warm momentum up from above")
         return []
     ratio, in_epochs = options.get("warmup_ratio", 0.1), bool(options.get("warmup_by_epoch"))
+    if ratio == 1:
+        return []
     span = dict(by_epoch=False, end=_one_more(steps))
     if in_epochs:
         span = dict(by_epoch=True, end=steps, convert_to_iter_based=True)

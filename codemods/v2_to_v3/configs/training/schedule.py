@@ -33,7 +33,7 @@ class ParamScheduler(ConfigCodemod):
                 # learning policy
                 param_scheduler = [
                     dict(type='LinearLR', start_factor=0.001, by_epoch=False, end=501),
-                    dict(type='MultiStepLR', by_epoch=True, milestones=[8, 11], gamma=0.1)
+                    dict(type='MultiStepLR', by_epoch=True, milestones=[8, 11])
                 ]
             """,
         ),
