@@ -216,7 +216,9 @@ class Renderer:
             group.trailing_comma, group.closes_on_own_line = layout.trailing_comma, gaps[-1].breaks
         if count == 1 and not (gaps[-1].breaks or "\n" in self.source.text_of(children(node)[0])):
             group.exploded = False  # a lone entry that hangs only because the line was full
-        group.shrank = len(placed) < count and group.opening == "dict(" and not layout.trailing_comma
+        group.shrank = (
+            len(placed) < count and group.opening == "dict(" and not layout.trailing_comma
+        )
         group.opening_comment = gaps[0].comment
         waiting: list[str] = []
         for index in range(count):

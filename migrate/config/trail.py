@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from migrate.config.values import origin_of
@@ -125,7 +124,6 @@ class Trail:
 def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Address, Address]:
     """For each address now, the one that its value had."""
     by_value = {id(node.value): a for a, node in before.items() if _has_identity(node.value)}
-    by_entry = {id(origin_of(node.key)): a for a, node in before.items() if origin_of(node.key)}
     sources: dict[Address, Address] = {}
     for address, node in after.items():
         if (there := before.get(address)) and there.value is node.value and there.key is node.key:
@@ -139,13 +137,27 @@ def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Ad
             sources[address] = by_value[id(node.value)]
         elif there:
             sources[address] = beside
-        elif origin_of(node.key) and (entry := by_entry.get(id(origin_of(node.key)))):
-            siblings = (a for a in before if a[:-1] == beside[:-1] and len(a) == len(beside))
-            mine = (a for a in siblings if origin_of(before[a].key) is origin_of(node.key))
-            entry = next(mine, entry)
-            if (before[entry].leaf is None) == (node.leaf is None) and node.leaf is not None:
-                sources[address] = entry
+        elif node.leaf is not None and (source := _by_origin(node, beside, before)):
+            sources[address] = source
     return sources
+
+
+def _by_origin(node: _Node, beside: Address, before: dict[Address, _Node]) -> Address | None:
+    """Where a new object came from: a value derived from an old one, or a renamed entry."""
+    entry, value = origin_of(node.key), origin_of(node.value)
+    found = []
+    for address, old in before.items() if entry or value else ():
+        was = origin_of(old.value)
+        derives = value and was and value.node is was.node
+        renames = entry and entry is origin_of(old.key)
+        is_sibling = address[:-1] == beside[:-1]
+        if old.leaf is not None and (
+            derives or (renames and (is_sibling or old.leaf == node.leaf))
+        ):
+            if is_sibling:
+                return address
+            found.append(address)
+    return found[0] if found else None
 
 
 def _has_identity(value: Any) -> bool:

@@ -5,6 +5,7 @@ from codemods.v2_to_v3.configs.data.evaluators import Evaluators
 from codemods.v2_to_v3.configs.data.pipelines import Pipelines
 from codemods.v2_to_v3.configs.leftovers import UnreadKeys
 from codemods.v2_to_v3.configs.models.arguments import ModelArguments
+from codemods.v2_to_v3.configs.models.changed_heads import ChangedHeads
 from codemods.v2_to_v3.configs.models.pretrained import Pretrained
 from codemods.v2_to_v3.configs.models.restructured import RestructuredModels
 from codemods.v2_to_v3.configs.models.yolo import YoloxResizing
@@ -23,6 +24,7 @@ CODEMODS: list[type[Codemod]] = [
     Pretrained,
     ModelArguments,
     RestructuredModels,
+    ChangedHeads,
     YoloxResizing,
     CustomHooks,
     Environment,

@@ -56,3 +56,9 @@ def convert_file_client(section: dict[str, Any]) -> None:
     if isinstance(client, dict) and client.get("backend", "disk") != "disk":
         rename(section, "file_client_args", "backend_args")
     section.pop("file_client_args", None)
+
+
+def is_old(config: Config) -> bool:
+    """Whether a config is still in 2.x's form, for what reads the same in both series."""
+    has_old_keys = not {"data", "runner", "lr_config"}.isdisjoint(config)
+    return has_old_keys and "train_dataloader" not in config

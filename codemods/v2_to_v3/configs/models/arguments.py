@@ -1,7 +1,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, drop, native_model, picked
+from codemods.v2_to_v3.configs.common import (
+    ON_STOCK_MMDET,
+    as_list,
+    drop,
+    is_old,
+    native_model,
+    picked,
+)
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename, typed_dicts
 
 Part = dict[str, Any]
@@ -60,7 +67,7 @@ class ModelArguments(ConfigCodemod):
                 _use_mmpretrain(config, part)
             elif kind in _RESPELL and not context.classes.named(kind):
                 _RESPELL[kind](part)
-        if "data" in config or "runner" in config or "data_preprocessor" not in model:
+        if is_old(config.whole):
             _unsample(model.get("bbox_head"), config.find("model.train_cfg"))
             _unsample(model.get("rpn_head"), config.find("model.train_cfg.rpn"))
 

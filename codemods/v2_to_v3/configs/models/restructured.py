@@ -5,6 +5,7 @@ from codemods.v2_to_v3.configs.common import (
     drop,
     imply,
     insert_after,
+    is_old,
     native_model,
     picked,
 )
@@ -60,7 +61,7 @@ class RestructuredModels(ConfigCodemod):
             _mask_former(config, model["panoptic_head"])
         elif kind == "YOLACT" and "segm_head" in model:
             _yolact(model)
-        elif "data" in config and config.find("model.rpn_head.type") == "GARPNHead":
+        elif is_old(config) and config.find("model.rpn_head.type") == "GARPNHead":
             kind = model["rpn_head"]["type"]
         else:
             return

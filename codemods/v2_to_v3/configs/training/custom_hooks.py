@@ -1,6 +1,6 @@
 from typing import Any
 
-from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, drop
+from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, drop, is_old
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename, typed_dicts
 
 _OLD_AVERAGES = ("ExpMomentumEMAHook", "LinearMomentumEMAHook")
@@ -38,8 +38,8 @@ class CustomHooks(ConfigCodemod):
     def rewrite(self, config: Config, context: Context) -> None:
         for hook in typed_dicts(config.get("custom_hooks")):
             kind = hook["type"]
-            is_old = "runner" in config or {"warm_up", "resume_from"} & hook.keys()
-            if kind in _OLD_AVERAGES or (kind == "EMAHook" and is_old):
+            is_mmcvs = is_old(config.whole) or {"warm_up", "resume_from"} & hook.keys()
+            if kind in _OLD_AVERAGES or (kind == "EMAHook" and is_mmcvs):
                 if not context.classes.named(kind):
                     _convert_average(config, hook)
             elif kind == "SyncNormHook":

@@ -1,0 +1,94 @@
+from migrate.api import Safety, rename
+from tests.helpers.configs import edit
+
+
+def rows(context):
+    return {(c.kind, c.old_key, c.new_key, c.old, c.new, c.codemod) for c in context.changes}
+
+
+def test_a_key_that_moves_twice_is_one_move_shared_by_its_configs(tmp_path):
+    files = dict.fromkeys(("a.py", "b.py"), "data = dict(imgs=2, keep=1)\n")
+    context = edit(
+        tmp_path,
+        files,
+        lambda c: rename(c["data"], "imgs", "samples"),
+        lambda c: c.move("data.samples", "loader.batch"),
+    )
+    assert rows(context) == {("moved", "data.imgs", "loader.batch", "2", "2", "step1")}
+    assert context.changes[0].configs == ("configs/a.py", "configs/b.py")
+
+
+def test_steps_are_aligned_by_type_and_each_change_has_its_codemod(tmp_path):
+    text = "data = dict(steps=[dict(type='A', size=(1, 2)), dict(type='B', on=1), dict(type='C')])"
+    context = edit(
+        tmp_path,
+        {"a.py": text},
+        lambda c: c["data"]["steps"].insert(0, dict(type="New")),
+        lambda c: c["data"]["steps"][1].update(size=(2, 1)),
+        lambda c: c["data"]["steps"][2].update(on=True),
+        lambda c: c["data"]["steps"].pop(),
+    )
+    size, on = "data.steps[A].size", "data.steps[B].on"
+    assert rows(context) == {
+        ("added", None, "data.steps[New]", None, "{'type': 'New'}", "step0"),
+        ("changed", size, size, "(1, 2)", "(2, 1)", "step1"),
+        ("changed", on, on, "1", "True", "step2"),
+        ("removed", "data.steps[C]", None, "{'type': 'C'}", None, "step3"),
+    }
+
+
+def test_swapped_steps_show(tmp_path):
+    text = "data = dict(steps=[dict(type='A'), dict(type='B')])"
+    context = edit(tmp_path, {"a.py": text}, lambda c: c["data"]["steps"].reverse())
+    assert [(change.old, change.new) for change in context.changes] == [("[A] [B]", "[B] [A]")]
+
+
+def test_a_new_key_beside_a_moved_one_is_an_addition(tmp_path):
+    def rewrite(config):
+        config.put("runner.type", "Epochs", like=config.key("total_epochs"))
+        config.move("total_epochs", "runner.max")
+
+    context = edit(tmp_path, {"a.py": "total_epochs = 12\n"}, rewrite)
+    assert {(c.kind, c.new_key) for c in context.changes} == {
+        ("added", "runner"),
+        ("moved", "runner.max"),
+    }
+
+
+def test_changes_that_a_finding_speaks_of_come_first(tmp_path):
+    def rewrite(config):
+        config.report(Safety.REVIEW, "model.z", "this differs")
+        config["model"].update(a=2, z=2)
+
+    context = edit(tmp_path, {"a.py": "model = dict(a=1, z=1)\n"}, rewrite)
+    assert [(c.new_key, c.behaviour) for c in context.changes] == [
+        ("model.z", True),
+        ("model.a", False),
+    ]
+
+
+def test_a_config_that_mmengine_refuses_is_not_offered(tmp_path):
+    files = {"a.py": "model = dict(n=1)\n", "b.py": "model = dict(n=2)\n"}
+    context = edit(tmp_path, files, lambda c: c.put("text" if c.path[-4] == "a" else "seed", 1))
+    assert context.workspace.changed() == ["configs/b.py"]
+    (finding,) = context.located_findings()
+    assert finding.path == "configs/a.py"
+    assert "mmengine cannot load it" in finding.message
+
+
+def test_nothing_of_the_project_is_run_or_imported(tmp_path, monkeypatch):
+    marker = tmp_path / "ran"
+    (tmp_path / "trap.py").write_text(f"open({str(marker)!r}, 'w')\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    files = {
+        "a.py": "custom_imports = dict(imports=['trap'])\nmodel = dict(n=1)\n",
+        "b.py": f"model = dict(n=1)\nopen({str(marker)!r}, 'w')\n",
+        "c.py": "_base_ = 'b.py'\nmodel = dict(n=1)\n",
+    }
+    context = edit(tmp_path, files, lambda c: c.put("model.n", 2))
+    assert not marker.exists()
+    assert context.workspace.changed() == ["configs/a.py"]
+    assert [(f.path, f.line, "calls `open`" in f.message) for f in context.located_findings()] == [
+        ("configs/b.py", 2, True),
+        ("configs/c.py", 1, True),
+    ]
