@@ -1,6 +1,8 @@
 """Scan, then run the selected codemods hop by hop in memory, and return the plan."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -38,6 +40,17 @@ class Options:
     """A folder with the mmdet 2.x sources to carry from, in place of a download."""
 
 
+@contextmanager
+def _without_collecting_cycles() -> Iterator[None]:
+    """Planning keeps millions of syntax nodes alive; scanning them is a third of its time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting_cycles()
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
     installed = load_codemods()
     for name in (*options.only, *options.skip):
