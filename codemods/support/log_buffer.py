@@ -45,12 +45,14 @@ class LogBuffer:
 
     def publish(self, runner: Any) -> None:
         """Pass what is new to mmengine's message hub, log and visualiser."""
+        numbers = {name: float(one) for name, one in self.output.items() if isinstance(one, Real)}
+        if not self.ready:  # left for the next line of the training log
+            self._unpublished.update({name: self.output.pop(name) for name in numbers})
         for name, value in self._unpublished.items():
             runner.message_hub.update_scalar(f"{runner.mode}/{name}", value)
         self._unpublished.clear()
         if not self.ready:
             return
-        numbers = {name: float(one) for name, one in self.output.items() if isinstance(one, Real)}
         shown = {**self.output, **{name: f"{value:.4f}" for name, value in numbers.items()}}
         unit, done = ("Epoch", runner.epoch + 1) if runner.by_epoch else ("Iter", runner.iter + 1)
         text = "  ".join(f"{name}: {value}" for name, value in shown.items())

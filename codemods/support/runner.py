@@ -29,7 +29,7 @@ from .registry import Registry
 from .resuming import start_schedulers, steps_done
 from .runner_hooks import ValLossHook, call_stage
 from .runner_state import RunnerState
-from .settings import amp_options, refuse_old_keys, runner_name
+from .settings import amp_options, phases, refuse_old_keys, runner_name
 
 RUNNERS = Registry("runner", scope="mmcv")
 
@@ -89,8 +89,11 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
         self._train_loop = self.build_train_loop(loop)
         self._train_loop._epoch, self._train_loop._iter = self.epoch, self.iter
         self.progress, self.mode = self._train_loop, "train"
-        if self.cfg.get("val_loss_interval"):
-            self.register_hook(ValLossHook(data_loaders[1], self.cfg.val_loss_interval))
+        (first, interval), *later = workflow or phases(self.cfg)
+        if first != "train" or [tuple(phase) for phase in later] not in ([], [("val", 1)]):
+            raise ValueError(f"{workflow}: only one validation pass can follow the training")
+        if later:
+            self.register_hook(ValLossHook(data_loaders[1], interval))
         self._choose_updater()
         mmengine.runner.Runner.train(self)
 

@@ -106,7 +106,7 @@ def evaluation_options(cfg: Any) -> ConfigDict:
     return options
 
 
-def workflow(cfg: Any) -> list[tuple[str, int]]:
+def phases(cfg: Any) -> list[tuple[str, int]]:
     """The phases that a run repeats, each with its number of epochs."""
     interval = cfg.get("val_loss_interval")
     return [("train", interval), ("val", 1)] if interval else [("train", 1)]

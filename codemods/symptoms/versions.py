@@ -99,6 +99,7 @@ SYMPTOMS = [
         "mmengine's checkpoints hold more.",
         "Migrate with --stack onedl, whose mmengine reads them. For your own torch.load of a file "
         "that you trust, pass weights_only=False.",
+        ("fork-torch-load",),
     ),
     Symptom(
         r"'Config(Dict)?' object has no attribute '(data|lr_config|optimizer|total_epochs|workflow"

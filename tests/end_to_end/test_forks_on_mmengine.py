@@ -12,7 +12,9 @@ CONFIGS = {"twin-heads": "configs/twin_heads_sparse.py", "pairs": "configs/pairs
 
 
 def scores(result):
-    return [float(value) for value in re.findall(r"best_score'?: ([\d.]+)", result.stdout)]
+    """Without repeats: a script that also sets up the root logger prints each line twice."""
+    found = re.findall(r"best_score'?: ([\d.]+)", result.stdout)
+    return [float(value) for value in dict.fromkeys(found)]
 
 
 @pytest.mark.parametrize("sample", CONFIGS)

@@ -2,6 +2,7 @@
 
 from codemods.v2_to_v3.forks.config_reads import ConfigReads
 from codemods.v2_to_v3.forks.dataloaders import Dataloaders
+from codemods.v2_to_v3.forks.eager_configs import EagerConfigs
 from codemods.v2_to_v3.forks.group_timeout import GroupTimeout
 from codemods.v2_to_v3.forks.loose_ends import LooseEnds
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
@@ -10,6 +11,7 @@ from codemods.v2_to_v3.forks.old_spellings import OldSpellings
 from codemods.v2_to_v3.forks.own_parts import OwnParts
 from codemods.v2_to_v3.forks.resume_flag import ResumeFlag
 from codemods.v2_to_v3.forks.runner_calls import RunnerCalls
+from codemods.v2_to_v3.forks.torch_load import TorchLoad
 from codemods.v2_to_v3.forks.training_hooks import TrainingHooks
 from codemods.v2_to_v3.forks.validation import Validation
 from migrate.api import Codemod
@@ -22,6 +24,8 @@ CODEMODS: list[type[Codemod]] = [
     ConfigReads,
     GroupTimeout,
     ModelZoo,
+    EagerConfigs,
+    TorchLoad,
     LooseEnds,
     # After the above, which know mmcv's runner and hooks by their old names.
     MmcvNames,

@@ -35,7 +35,7 @@ VIEWS = {
     "optimizer_config": "update_options",
     "fp16": "amp_options",
     "evaluation": "evaluation_options",
-    "workflow": "workflow",
+    "workflow": "phases",
     "runner.type": "runner_name",
     "data": "dataset_sections",
 }
