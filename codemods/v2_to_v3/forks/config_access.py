@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from migrate.api import PythonFile, dotted, last_name
 
 CONFIG_NAMES = ("cfg", "config", "_cfg", "_config")
-TELLTALES = {("data", split) for split in ("train", "val", "test")} | {
-    *(("data", "samples_per_gpu"), ("data", "workers_per_gpu"), ("lr_config",), ("log_config",)),
-    *(("checkpoint_config",), ("optimizer_config",), ("dist_params",), ("optim_wrapper",)),
+TELLTALES = {
+    ("data", key) for key in ("train", "val", "test", "samples_per_gpu", "workers_per_gpu")
 }
 DICT_METHODS = ("copy", "items", "keys", "values", "update", "setdefault", "clear", "get", "pop")
 
@@ -58,9 +57,8 @@ def accesses(file: PythonFile) -> list[Access]:
     roots: list[ast.expr] = [*file.nodes(ast.Name)]
     roots += [node for node in file.nodes(ast.Attribute) if node.attr in CONFIG_NAMES]
     chains = [Access(root, steps) for root in roots if (steps := tuple(_steps(file, root)))]
-    told = [one for one in chains if {one.path[:1], one.path[:2]} & TELLTALES]
-    # `args.log_config` and `self.optimizer_config` have the telling name too.
-    sure = {_identity(file, one.root) for one in told if one.path[0] == "data"}
+    told = [one.root for one in chains if one.path[:2] in TELLTALES]
+    sure = {_identity(file, root) for root in told if last_name(root) != "self"}
     for assignment in file.nodes(ast.Assign):
         if isinstance(assignment.value, ast.Call) and _loads_config(assignment.value):
             sure |= {_identity(file, target) for target in assignment.targets}

@@ -15,13 +15,14 @@ def remove_with_feeders(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]
     doomed = list(doomed)
     while more := [one for one in _unneeded(file, scope, doomed) if one not in doomed]:
         doomed += more
+    for choice in file.nodes(ast.If, scope):
+        if choice not in doomed and choice.orelse and set(choice.orelse) <= set(doomed):
+            start = (choice.body[-1].end_lineno or 0) + 1
+            file.splice(file.line_start(start), file.line_start((choice.end_lineno or 0) + 1), "")
+            doomed = [one for one in doomed if not set(choice.orelse) & {one, *file.ancestors(one)}]
     for statement in doomed:
         if not any(above in doomed for above in file.ancestors(statement)):
-            if file.code(statement).startswith("elif"):
-                for inner in file.nodes(ast.Assign, statement) + file.nodes(ast.Expr, statement):
-                    file.remove(inner)
-            else:
-                file.remove(statement, comments=True)
+            file.remove(statement, comments=True)
 
 
 def _unneeded(file: PythonFile, scope: ast.AST, doomed: list[ast.stmt]) -> list[ast.stmt]:
