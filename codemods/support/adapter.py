@@ -88,8 +88,11 @@ class MMDistributedDataParallel(MMDataParallel):
         # Not a child module, or every parameter would be listed twice.
         self.__dict__["parallel"] = parallel
 
-    def no_sync(self) -> Any:
-        return self.parallel.no_sync()
+    def __getattr__(self, name: str) -> Any:
+        """Offer what torch's wrapper has, such as ``no_sync``."""
+        if name in self.__dict__.get("_modules", ()) or "parallel" not in self.__dict__:
+            return super().__getattr__(name)
+        return getattr(self.parallel, name)
 
     def _run(self, step: Callable[[], Any]) -> Any:
         return self.parallel(step)

@@ -119,8 +119,8 @@ def runner_name(cfg: Any) -> str:
 
 
 def dataset_sections(cfg: Any) -> ConfigDict:
-    """The dataset of each split, by split. They are the config's own, not copies."""
-    sections = ConfigDict()
+    """The training loader's options, and each split's dataset: the config's own, not a copy."""
+    sections = loader_options(cfg.get("train_dataloader") or {})
     for split in ("train", "val", "test"):
         if cfg.get(f"{split}_dataloader"):
             dict.__setitem__(sections, split, cfg[f"{split}_dataloader"].dataset)

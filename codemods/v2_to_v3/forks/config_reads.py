@@ -144,8 +144,8 @@ class _Rewrite:
             view = f"({view} is {'' if _is_negated(step) else 'not '}None)"
         self.file.replace(step.node, view)
         if key == "data":
-            message = "`data` is used whole; only its train, val and test datasets are in it now"
-            fix = "read batch sizes and workers from the *_dataloader sections"
+            message = "`data` is used whole, and is now gathered from the *_dataloader sections"
+            fix = "changes inside its datasets reach the config; any other change does not"
             self.context.report(Safety.REVIEW, self.file.path, step.node, message, fix)
 
     def _follow(self, new: str, length: int) -> None:

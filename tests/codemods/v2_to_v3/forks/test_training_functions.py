@@ -135,7 +135,8 @@ def test_what_cannot_follow_is_a_finding(body):
         ),
         (
             "from mmcv.cnn import *\n\nxavier_init(Scale())\n",
-            "from mmcv.cnn import *\nfrom mmengine.model import xavier_init\n\nxavier_init(Scale())\n",
+            "from mmcv.cnn import *\nfrom mmengine.model import xavier_init\n\n"
+            "xavier_init(Scale())\n",
         ),
     ],
 )
