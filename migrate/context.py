@@ -15,6 +15,7 @@ from migrate.plan import Advice, Finding, Safety
 from migrate.project.classes import ClassIndex
 from migrate.project.model import Project, Shape, is_within
 from migrate.project.modules import Modules
+from migrate.silencing import is_silenced
 from migrate.source.python import PythonFile
 from migrate.source.text import line_after_edit
 from migrate.workspace import Workspace
@@ -201,6 +202,8 @@ class Context:
         for finding, text in sorted(self.record.findings, key=lambda pair: pair[0].path):
             new, old = self.read(finding.path), self.original(finding.path)
             line = line_after_edit(text, new or text, finding.line)
+            if is_silenced(finding, text):
+                continue
             old_line = None if old is None else line_after_edit(text, old, finding.line)
             located.add(replace(finding, line=line, old_line=old_line))
         return sorted(located, key=lambda one: (one.path, one.line, one.codemod, one.message))

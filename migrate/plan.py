@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Literal
+from typing import Any, Literal
 
 from migrate.errors import ExitStatus
 from migrate.project.model import Project
@@ -61,6 +61,15 @@ class ConfigChange:
 
 
 @dataclass(frozen=True)
+class ScheduleChange:
+    """The learning-rate settings before and after, with all the configs that share them."""
+
+    old: dict[str, Any]
+    new: dict[str, Any]
+    configs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Advice:
     """Something to know or to do after the migration."""
 
@@ -77,6 +86,7 @@ class Plan:
     edits: tuple[FileEdit, ...]
     findings: tuple[Finding, ...]
     config_changes: tuple[ConfigChange, ...]
+    schedules: tuple[ScheduleChange, ...]
     advice: tuple[Advice, ...]
     not_entered: dict[str, str]
     """Folders and links that were passed over, with the reason."""

@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from migrate.codemod import Codemod
 from migrate.config import ConfigCodemod, review_configs, run_config_codemods
+from migrate.config.schedules import changed_schedules
 from migrate.context import Context
 from migrate.errors import UsageError
 from migrate.plan import Plan, Safety
@@ -18,6 +19,7 @@ from migrate.project.detect import detect
 from migrate.project.files import list_files
 from migrate.project.model import Project
 from migrate.project.root import locate
+from migrate.project.settings import read_settings
 from migrate.registry import find_codemod, hop_of, load_codemods
 from migrate.store.state import STATE_FILE, State, read_state
 from migrate.versions import parse_version
@@ -29,13 +31,13 @@ Progress = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Options:
-    target: int = 3
+    target: int | None = None
+    """By default the one in the project's settings, else the last."""
     origin: Version | None = None
     stack: str | None = None
     """By default the stack that the project was migrated to before, else `official`."""
     only: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
     upstream: Path | None = None
     """A folder with the mmdet 2.x sources to carry from, in place of a download."""
 
@@ -52,19 +54,21 @@ def _without_collecting_cycles() -> Iterator[None]:
 
 @_without_collecting_cycles()
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
-    installed = load_codemods()
-    for name in (*options.only, *options.skip):
-        find_codemod(installed, name)
     root, scope = locate(path)
+    settings = read_settings(root)
+    target = options.target or settings.target
+    skip = (*options.skip, *(name for name in settings.skip if name not in options.only))
+    options = replace(options, target=target, skip=skip)
+    installed = check_codemod_names(options)
     progress("reading the project", 0, 1)
-    workspace = Workspace(root, list_files(root, scope, options.exclude))
+    workspace = Workspace(root, list_files(root, scope, settings.exclude))
     state = read_state(workspace)
     project = detect(workspace, scope, state, options.origin)
-    if project.reached > options.target:
+    if project.reached > target:
         raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
     state = state or State(project.origin, project.shape, project.package_path, project.reached)
     stack = options.stack or state.stack
-    context = Context(project, workspace, options.target, stack)
+    context = Context(project, workspace, target, stack)
     context.upstream = options.upstream
 
     due, chosen = _choose(installed, project, options)
@@ -72,7 +76,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     for done, step in enumerate(steps):
         progress(step[0].id, done, len(steps) + 1)
         context.target = hop_of(step[0])
-        context.last_hop = context.target == options.target
+        context.last_hop = context.target == target
         context.finished_parts = [] if step[0].reruns else state.parts_done_by(step[0].id)
         run_step(step, context)
         if context.project.shape is not state.shape:
@@ -81,24 +85,26 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
             due, chosen = _choose(installed, context.project, options)
             later = installed[installed.index(step[-1]) + 1 :]
             steps[done + 1 :] = _steps([codemod for codemod in chosen if codemod in later])
-    context.target, context.last_hop, context.finished_parts = options.target, True, []
+    context.target, context.last_hop, context.finished_parts = target, True, []
 
     progress("checking the configs", len(steps), len(steps) + 1)
     config_changes = review_configs(context)
     _report_unreadable(context)
     if workspace.changed():
         once = [codemod.id for codemod in chosen if not codemod.reruns]
-        complete = not scope and chosen == due
-        after = state.after(project, options.target if complete else None, stack, once)
+        # What the project always skips does not keep it from having arrived.
+        complete = not scope and all(one in chosen or one.id in settings.skip for one in due)
+        after = state.after(project, target if complete else None, stack, once)
         context.write(STATE_FILE, after.dump())
     return Plan(
         project=project,
-        target=options.target,
+        target=target,
         stack=stack,
         outcome=context.record.outcome,
         edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
         findings=tuple(context.located_findings()),
         config_changes=tuple(config_changes),
+        schedules=tuple(changed_schedules(context)),
         advice=tuple(dict.fromkeys(context.record.advice)),
         not_entered=workspace.not_entered,
         read_hashes=workspace.read_hashes(),
@@ -106,10 +112,19 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     )
 
 
+def check_codemod_names(options: Options) -> list[Codemod]:
+    """The installed codemods, among which must be all that the options name."""
+    installed = load_codemods()
+    for name in (*options.only, *options.skip):
+        find_codemod(installed, name)
+    return installed
+
+
 def _choose(
     installed: list[Codemod], project: Project, options: Options
 ) -> tuple[list[Codemod], list[Codemod]]:
     """The codemods that are due, and those of them that the user has not left out."""
+    assert options.target
     due = [codemod for codemod in installed if is_due(codemod, project, options.target)]
     return due, [c for c in due if c.id not in options.skip and c.id in (options.only or [c.id])]
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from migrate.cli.batch import batch
 from migrate.cli.checkpoint import checkpoint
 from migrate.cli.codemods import codemods
 from migrate.cli.explain import explain
@@ -38,5 +39,5 @@ def main() -> None:
     """
 
 
-for command in (upgrade, undo, checkpoint, codemods, explain):
+for command in (upgrade, undo, batch, checkpoint, codemods, explain):
     main.add_command(command)

@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+def complete_codemod(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from migrate.registry import load_codemods
+
+    return [codemod.id for codemod in load_codemods() if codemod.id.startswith(start)]
+
+
 _OPTIONS = (
     click.option(
         "--to",
@@ -40,8 +47,20 @@ _OPTIONS = (
         type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
         help="An mmdet 2.x checkout or installed package to carry from, instead of a download.",
     ),
-    click.option("--only", metavar="ID", multiple=True, help="Run only this codemod. Repeatable."),
-    click.option("--skip", metavar="ID", multiple=True, help="Leave this codemod out. Repeatable."),
+    click.option(
+        "--only",
+        metavar="ID",
+        multiple=True,
+        shell_complete=complete_codemod,
+        help="Run only this codemod. Repeatable.",
+    ),
+    click.option(
+        "--skip",
+        metavar="ID",
+        multiple=True,
+        shell_complete=complete_codemod,
+        help="Leave this codemod out. Repeatable.",
+    ),
 )
 
 
@@ -49,6 +68,11 @@ def planning_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def writing_options(command: Command) -> Command:
+    yes = click.option("--yes", "-y", is_flag=True, help="Apply after the report, without asking.")
+    return click.option("--dry-run", is_flag=True, help="Only report.")(yes(command))
 
 
 def read_options(
@@ -67,4 +91,4 @@ def read_options(
     release = parse_version(origin.replace(".x", ".0")) if origin else None
     if release and release.major > HOPS[-1]:
         raise UsageError(f"there is no mmdet {origin}")
-    return Options(int(target or HOPS[-1]), release, stack, only, skip, upstream=upstream)
+    return Options(int(target) if target else None, release, stack, only, skip, upstream=upstream)

@@ -9,19 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from migrate.cli.options import planning_options, read_options
+from migrate.cli.options import planning_options, read_options, writing_options
 from migrate.errors import UsageError
 
 if TYPE_CHECKING:
     from migrate.plan import Plan
-    from migrate.planner import Options
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @planning_options
-@click.option("--dry-run", is_flag=True, help="Only show the report.")
-@click.option("--yes", "-y", is_flag=True, help="Apply after the report, without asking.")
+@writing_options
 @click.option(
     "--format",
     "form",
@@ -30,26 +28,44 @@ if TYPE_CHECKING:
     show_default=True,
     help="The form of the report on standard output.",
 )
-def upgrade(path: Path, dry_run: bool, yes: bool, form: str, **planning: Any) -> None:
+@click.option(
+    "--report",
+    "page",
+    metavar="FILE.html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report as a page to review in a browser.",
+)
+def upgrade(
+    path: Path, dry_run: bool, yes: bool, form: str, page: Path | None, **planning: Any
+) -> None:
     """Show what migrating PATH would change, then apply it.
 
     PATH is a project, a folder in one, or one config. On a terminal you are asked before anything
     is written; elsewhere only --yes writes. None of the project's code is run.
     """
+    from migrate.cli.progress import progress_bar
+    from migrate.planner import make_plan
     from migrate.project.root import locate
     from migrate.store.apply import apply_plan
     from migrate.store.undo import recover, refuse_if_interrupted
 
     if dry_run and yes:
         raise UsageError("--dry-run and --yes exclude each other")
+    if page and (page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir()):
+        raise UsageError("--report takes a name that ends in .html, in a folder that exists")
     options = read_options(**planning)
     root, _ = locate(path)
     if yes and recover(root):
         click.echo("An earlier run was interrupted while writing; it has been undone.", err=True)
     refuse_if_interrupted(root)
 
-    plan = _plan_with_progress(path, options)
+    with progress_bar() as advance:
+        plan = make_plan(path, options, advance)
     _show(plan, form)
+    if page:
+        from migrate.report.html import write_review_page
+
+        write_review_page(plan, page)
     applied = bool(plan.edits) and not dry_run and (yes or _user_agrees(plan))
     if applied:
         apply_plan(plan)
@@ -57,22 +73,6 @@ def upgrade(path: Path, dry_run: bool, yes: bool, form: str, **planning: Any) ->
     elif plan.edits:
         click.echo("Nothing was written. Add --yes to apply.", err=True)
     sys.exit(plan.exit_status(applied))
-
-
-def _plan_with_progress(path: Path, options: Options) -> Plan:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from migrate.planner import make_plan
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("")
-
-        def advance(step: str, done: int, total: int) -> None:
-            bar.update(task, description=f"{step:<28}", completed=done, total=total)
-
-        return make_plan(path, options, advance)
 
 
 def _show(plan: Plan, form: str) -> None:

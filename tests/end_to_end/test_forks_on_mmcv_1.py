@@ -46,7 +46,7 @@ runpy.run_path('tools/test.py', run_name='__main__')
 def test_twin_heads_trains_on_two_ranks_when_one_has_no_boxes(v2, tmp_path):
     project = migrated("twin-heads", tmp_path)
     output = v2.run(*SPARSE, "--validate", cwd=project, ranks=2).stdout
-    assert len(logged(output, "loss_bbox")) == 4
+    assert len(set(logged(output, "loss_bbox"))) == 4  # both ranks log the same mean
     assert all(map(math.isfinite, logged(output, "loss")))
     assert logged(output, "best_score")
     assert (project / "work_dirs/twin_heads_sparse/epoch_2.pth").exists()

@@ -1,0 +1,1 @@
+"""Migrating many projects, each in a process of its own."""
