@@ -16,7 +16,7 @@ def unwrap(data: Any, device: Any = None) -> Any:
         (chunk,) = data.data
         return chunk if data.cpu_only else unwrap(chunk, device)
     if isinstance(data, torch.Tensor):
-        return data if device is None else data.to(device)
+        return data if device in (None, -1) else data.to(device)  # -1 was mmcv's CPU
     if isinstance(data, dict):
         values = {key: unwrap(value, device) for key, value in data.items()}
         return data if all(values[key] is data[key] for key in data) else values

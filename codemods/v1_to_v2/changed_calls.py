@@ -1,6 +1,7 @@
 """Calls that old libraries accepted and new ones refuse or read differently."""
 
 import ast
+import re
 
 from codemods.common.own_code import OwnCodeCodemod
 from codemods.v1_to_v2.pruning import remove_with_lone_guard
@@ -15,14 +16,15 @@ class ChangedCalls(OwnCodeCodemod):
 
     `mmcv.impad` takes keywords; `torch.full` made floats from an integer; `masked_fill` wants a
     boolean mask; `view` refuses a slice of a transposed tensor; `linspace` wants an integer count;
-    `_specify_ddp_gpu_num` and `np.asscalar` are gone; `yaml.load` needs a loader.
+    `_specify_ddp_gpu_num` and `np.asscalar` are gone; `yaml.load` needs a loader. The config that
+    is saved in a checkpoint is parsed on resuming, which `cfg.text` does not survive.
     """
 
     id = "changed-calls"
     version = "2.x"
     triggers = (
         *("impad", "imrotate", "torch.full(", "masked_fill", ".t()", "linspace"),
-        *("_specify_ddp_gpu_num", "asscalar", "yaml.load"),
+        *("_specify_ddp_gpu_num", "asscalar", "yaml.load", "g.text"),
     )
     examples = (
         Example(
@@ -73,6 +75,10 @@ class ChangedCalls(OwnCodeCodemod):
             yaml.load(text, Loader=yaml.FullLoader)
             """,
         ),
+        Example(
+            "meta = dict(config=cfg.text)\nprint(cfg.text)\n",
+            "meta = dict(config=cfg.pretty_text)\nprint(cfg.text)\n",
+        ),
         Example("import mmcv\n\nmmcv.impad(img, shape=size)\nx.masked_fill(x > 0, 1)\n"),
         Example("import torch\n\ntorch.full((1, ), 3)\n", origin="2.20"),
     )
@@ -82,6 +88,7 @@ class ChangedCalls(OwnCodeCodemod):
         _loosen_tensor_calls(file)
         _mend_numpy_and_yaml(file)
         _drop_ddp_gpu_count(file)
+        _save_parsable_config(file)
         # From torch 1.5 on the call warned and then failed, so later code means what it says.
         if context.project.origin.major < 2 and context.project.reached < 2:
             _keep_float_fills(file)
@@ -146,6 +153,18 @@ def _drop_ddp_gpu_count(file: PythonFile) -> None:
             continue
         if isinstance(statement, ast.Expr):
             remove_with_lone_guard(file, statement)
+
+
+def _save_parsable_config(file: PythonFile) -> None:
+    for node in file.nodes(ast.Attribute):
+        if node.attr != "text" or last_name(node.value) not in ("cfg", "config"):
+            continue
+        if re.search(r"\bconfig=$|'config'(: |\] = )$", _text_before(file, node)):
+            file.replace(node, f"{file.code(node.value)}.pretty_text")
+
+
+def _text_before(file: PythonFile, node: ast.expr) -> str:
+    return file.text[file.line_start(node.lineno) : file.span(node)[0]].replace('"', "'")
 
 
 def _keep_float_fills(file: PythonFile) -> None:

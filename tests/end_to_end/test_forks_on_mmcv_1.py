@@ -36,9 +36,12 @@ best = [max(boxes[:, 4].max() for boxes in inference_detector(model, draw(i)[0])
 print('inferred:', sum(best) / 2)
 sys.argv[1:] = {config!r}, {checkpoint!r}
 runpy.run_path('tools/test.py', run_name='__main__')
+sys.argv[2:] = '--resume_from', 'work_dirs/twin_heads/epoch_1.pth'
+runpy.run_path('tools/train.py', run_name='__main__')
 """
     output = v2.run("-c", script, cwd=project).stdout
     validated = pytest.approx(logged(training, "best_score")[-1:], abs=1e-4)
+    assert logged(output, "loss") == losses[4:]
     assert logged(output, "inferred") == validated
     assert logged(output, "best_score'") == validated
 

@@ -37,7 +37,9 @@ def main():
 
     model = build_detector(cfg.model, train_cfg=cfg.train_cfg, test_cfg=cfg.test_cfg)
     datasets = [build_dataset(cfg.data.train)]
-    cfg.checkpoint_config.meta = dict(mmdet_version=__version__, CLASSES=datasets[0].CLASSES)
+    cfg.checkpoint_config.meta = dict(
+        mmdet_version=__version__, config=cfg.text, CLASSES=datasets[0].CLASSES
+    )
     train_detector(model, datasets, cfg, distributed=distributed, validate=args.validate)
 
 
