@@ -1,11 +1,21 @@
 """Pointing every use of a qualified name at its successor, however it was imported."""
 
 import ast
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 
 from migrate.api import PythonFile, dotted
 
 Successor = Callable[[str], str | None]
+_WORD = re.compile(r"\b(?!(?:int|float|long|bool)\(\))\w+")  # `x.float()` is not `np.float`
+
+
+def may_use(file: PythonFile, names: Iterable[str]) -> bool:
+    """A quick look at the text: a use says the name's last part, and its package."""
+    words = set(_WORD.findall(file.text))
+    return any(
+        name.rpartition(".")[2] in words and name.partition(".")[0] in words for name in names
+    )
 
 
 def outside_uses(file: PythonFile, roots: tuple[str, ...]) -> Iterator[tuple[ast.Attribute, str]]:

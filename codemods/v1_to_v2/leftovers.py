@@ -3,7 +3,7 @@
 import ast
 
 from codemods.common.own_code import OwnCodeCodemod
-from codemods.common.renaming import outside_uses
+from codemods.common.renaming import may_use, outside_uses
 from codemods.v1_to_v2.removed_names import MOVED_MODULES, RENAMED
 from migrate.api import Context, Example, PythonFile, Safety, Shape
 
@@ -55,10 +55,6 @@ class Leftovers(OwnCodeCodemod):
     id = "removed-apis"
     version = "2.x"
     safety = Safety.MANUAL
-    triggers = tuple(
-        {name.rpartition(".")[2] for name in GONE if name not in RENAMED and "eig" not in name}
-        | {"eig(", "from mmdet", "import mmdet", "_six"}
-    )
     examples = (
         Example("import torch\n\nspectrum = torch.rfft(x, 2)\n", findings=(Safety.MANUAL,)),
         Example(
@@ -74,6 +70,8 @@ class Leftovers(OwnCodeCodemod):
         project = context.project
         installed_1x = project.shape is not Shape.FORK and project.origin.major < 2
         gone = GONE | GONE_FROM_MMDET if installed_1x else GONE
+        if not may_use(file, gone):
+            return
         roots = tuple({name.partition(".")[0] for name in gone})
         uses: list[tuple[ast.AST, str]] = [*file.imported(), *outside_uses(file, roots)]
         for node, name in uses:

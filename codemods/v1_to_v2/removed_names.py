@@ -3,7 +3,7 @@
 import collections.abc
 
 from codemods.common.own_code import OwnCodeCodemod
-from codemods.common.renaming import rename_uses
+from codemods.common.renaming import may_use, rename_uses
 from migrate.api import Context, Example, PythonFile
 
 RENAMED = {
@@ -55,6 +55,7 @@ MOVED_MODULES = {
     "mmcv.image.transforms": "mmcv.image",
 }
 PACKAGES = tuple({name.partition(".")[0] for name in RENAMED})
+_ALL_OLD = (*RENAMED, *MOVED_MODULES)
 
 
 def successor(name: str) -> str | None:
@@ -71,11 +72,6 @@ class RemovedNames(OwnCodeCodemod):
 
     id = "removed-names"
     version = "2.x"
-    triggers = (
-        *(name[len("numpy") :] for name in RENAMED if name.startswith("numpy.")),
-        *("from numpy", "collections", "fractions", "clock", "getargspec", "PIL", "_six"),
-        *("models.utils", "mmcv.image", "weight_init", "mmcv.runner."),
-    )
     examples = (
         Example(
             """
@@ -124,4 +120,6 @@ class RemovedNames(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
+        if not may_use(file, _ALL_OLD):
+            return
         rename_uses(file, PACKAGES, successor)

@@ -85,7 +85,7 @@ class PythonFile(SplicedModule):
             result = result._edited(partial(imports.add_imports, wanted=wanted))
         if result.text.startswith("\n") and not self.text.startswith("\n"):
             result = self._with_text(result.text.lstrip("\n"))
-        if _compiles(self.tree) and not _compiles(result.tree):
+        if not _compiles(result.tree) and _compiles(self.tree):
             raise UnreadableFile("its rewritten form does not compile")
         return result, deferred
 

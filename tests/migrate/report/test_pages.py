@@ -22,7 +22,7 @@ def test_hostile_names_and_strings_stay_text(tmp_path):
     )
     assert title == f"Migration of {ATTACK}"
     assert elements == 2  # the filters, and this question
-    assert f"tools/{ATTACK}.py:3" in text
+    assert f"tools/{ATTACK}.py:4" in text
     assert closing.replace("'", "") in text.replace("'", "").replace("\\", "")
 
 
