@@ -23,7 +23,7 @@ _SETUP_VERSION = re.compile(r"^MAJOR *= *(\d)\s+MINOR *= *(\d+)", re.M)
 _PINS = {
     "pins": re.compile(rf"\bmmdet *(?:==|>=|~=) *{_RELEASE}"),
     "guards": re.compile(rf"""mmdet_min(?:imum)?_version *= *['"]{_RELEASE}"""),
-    "names": re.compile(rf"\bmmdet(?:ection)?(?:/tree/|[ :=]+(?:version )?)v?{_RELEASE}", re.I),
+    "names": re.compile(rf"\bmmdet(?:ection)?(?:/tree/|[ :=>]+(?:version )?)v?{_RELEASE}", re.I),
 }
 # Spellings that only one series has, oldest first: the oldest one present sets where to start.
 _CONFIG_SIGNS = {

@@ -69,7 +69,7 @@ class RunnerCalls(OwnCodeCodemod):
         for info in context.classes:
             if context.selected(info.file.path) and _is_old_runner(context, info):
                 _check_overrides(context, info)
-        if context.project.package_path:
+        if context.project.package_path and not context.record.outcome:
             context.describe_outcome(
                 "The fork keeps its own models, data code and checkpoints, and runs them on "
                 f"mmengine through {context.project.package_path}/compat/. It is not mmdet 3 code."

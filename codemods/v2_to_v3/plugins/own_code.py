@@ -43,19 +43,23 @@ def other_toolbox(file: PythonFile) -> tuple[ast.alias, str] | None:
 def old_files(context: Context) -> frozenset[str]:
     """The files written for 2.x. Use it as a fact: the codemods erase the signs."""
 
-    def is_old(path: str) -> bool:
+    def reads_old(path: str) -> bool:
         text, file = context.read(path) or "", context.python(path)
         if not file or is_added(path) or other_toolbox(file):
             return False
         # `from mmdet.apis import init_detector` reads the same in both series.
         return bool(_OLD.search(text)) or (context.project.reached < 3 and not _NEW.search(text))
 
-    return frozenset(filter(is_old, context.code_paths()))
+    return frozenset(filter(reads_old, context.code_paths()))
+
+
+def is_old(context: Context, file: PythonFile) -> bool:
+    return file.path in context.fact(old_files)
 
 
 def is_native(context: Context, file: PythonFile) -> bool:
-    """Whether this file is to be rewritten for stock mmdet 3."""
-    return file.path in context.fact(old_files) and not is_carried(file)
+    """Whether the model code in this file is to be rewritten for stock mmdet 3."""
+    return is_old(context, file) and not is_carried(file)
 
 
 @dataclass(frozen=True)

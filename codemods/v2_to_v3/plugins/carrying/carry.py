@@ -27,6 +27,9 @@ from migrate.api import (
 )
 
 _SHOWN_REASONS = 3
+#: Beside a carried model, these parts of mmdet are 3.3's even in the model's own files.
+_DATA_SIDE = ("mmdet.datasets", "mmdet.apis", "mmdet.registry")
+_REQUIREMENTS = ("matplotlib", "pycocotools", "scipy", "six", "terminaltables")
 _HEAD = """
     from mmdet.models import HEADS, RetinaHead
 
@@ -118,7 +121,8 @@ class _Carrying:
             if (types := model_types(config)) & routes.types:
                 self.reach.add_types(types)
         self._add_earlier_imports()
-        lines = self._write(list(filter(None, map(context.python, sorted(routes.files)))))
+        files = list(filter(None, map(context.python, sorted(routes.files))))
+        lines = self._write(files, _DATA_SIDE)
         package.port(context, self.folder, self.reach.release.version)
         if package.MASKS in self.reach.sources():
             context.write(package.MASKS.replace("mmdet", self.folder, 1), package.SHARED_MASKS)
@@ -174,21 +178,29 @@ class _Carrying:
     def _add_earlier_imports(self) -> None:
         """What an earlier run carried stays."""
         for file in filter(is_carried, self.context.python_files(CARRIED)):
-            text = file.text.replace(self.name, "mmdet")
+            text = file.text.replace("mmdet.", "stock.").replace(self.name, "mmdet")
             if not is_added(file.path):
                 self.reach.add_file(PythonFile(file.path, text, file.name))
 
-    def _write(self, files: list[PythonFile]) -> int:
+    def _write(self, files: list[PythonFile], staying: tuple[str, ...] = ()) -> int:
         context, release = self.context, self.reach.release
         fix = "give the release that the project was written for with --from"
-        for file in files:
-            for node, name in self.reach.add_file(file):
+        paths = list(dict.fromkeys(file.path for file in files))
+        for path in paths:
+            context.edit(path, lambda file: package.skip_detours(file, release))
+        for file in filter(None, map(context.python, paths)):
+            for node, name in self.reach.add_file(file, staying):
                 if not file.enclosing(node, ast.Try):
                     message = f"mmdet {release.version} has no {name}"
                     context.report(Safety.MANUAL, file.path, node, message, fix)
-        for path in dict.fromkeys(file.path for file in files):
-            context.edit(path, lambda file: package.repoint(file, self.name))
+        for path in paths:
+            context.edit(path, lambda file: package.repoint(file, self.name, staying))
         lines = package.write_package(context, self.reach, self.folder, self.name)
+        if not staying:
+            texts = self.reach.sources().values()
+            needed = [name for name in _REQUIREMENTS if any(name in text for text in texts)]
+            command = f"pip install {' '.join(needed)}"
+            context.advise(f"Require what {self.name} imports; mmdet used to bring it.", command)
         top = f"{self.folder}/__init__.py"
         if release.version.split(".")[:2] != self.choice.version.split(".")[:2]:
             message = (

@@ -9,8 +9,11 @@ from dataclasses import replace
 from packaging.version import Version
 
 from codemods import v1_to_v2
+from codemods.v1_to_v2.pins import Pins
+from codemods.v1_to_v2.undeclared_imports import UndeclaredImports
 from codemods.v2_to_v3 import forks
 from codemods.v2_to_v3.plugins.carrying.reach import Reach
+from codemods.v2_to_v3.plugins.carrying.release import Release
 from codemods.v2_to_v3.plugins.carrying.upstream import LICENSE
 from migrate.api import Codemod, ConfigCodemod, Context, PythonFile, Shape, run_codemods
 
@@ -24,6 +27,8 @@ new libraries. This is 2.x code.
 __version__ = '{version}'
 short_version = __version__
 '''
+#: These look after the project's requirements, and have done so already.
+_NOT_FOR_COPIES = (Pins.id, UndeclaredImports.id)
 MASKS = "mmdet/core/mask/structures.py"
 SHARED_MASKS = '''"""The masks in a batch are mmdet 3's, so `isinstance` has to mean those."""
 from mmdet.structures.mask.structures import *  # noqa: F401,F403
@@ -53,10 +58,11 @@ def write_package(context: Context, reach: Reach, folder: str, name: str) -> int
     return lines
 
 
-def repoint(file: PythonFile, package: str) -> None:
+def repoint(file: PythonFile, package: str, staying: tuple[str, ...] = ()) -> None:
     """Make a file import from the carried package what it imported from mmdet."""
     for statement in file.nodes(ast.ImportFrom):
-        if not statement.level and _is_mmdet(statement.module or ""):
+        module = statement.module or ""
+        if not statement.level and _is_mmdet(module) and not module.startswith(staying):
             code = file.code(statement).replace("mmdet", package, 1)
             if re.match(r"[^\n]*\(\w", code):  # continuation lines are aligned with the bracket
                 code = code.replace("\n", "\n" + " " * (len(package) - len("mmdet")))
@@ -73,6 +79,15 @@ def repoint(file: PythonFile, package: str) -> None:
                 file.replace(alias, rebinding if new == package else f"{new}, {rebinding}")
 
 
+def skip_detours(file: PythonFile, release: Release) -> None:
+    """`from a_head import reduce_mean` would carry a head that only happens to import it."""
+    for alias, name in file.imported():
+        route = release.route(name) if _is_mmdet(name) else []
+        is_detour = len(route) > 1 and not release.is_package(name.rpartition(".")[0])
+        if is_detour and isinstance(file.statement(alias), ast.ImportFrom) and _is_mmdet(route[1]):
+            file.move_import(alias, route[1])
+
+
 def _is_mmdet(module: str) -> bool:
     return module.partition(".")[0] == "mmdet"
 
@@ -82,7 +97,7 @@ def port(context: Context, scope: str, version: str, hops: Iterable[int] = (2, 3
     project = replace(context.project, shape=Shape.FORK, origin=Version(version), scope=scope)
     for hop in hops:
         kinds = v1_to_v2.CODEMODS if hop == 2 else forks.CODEMODS
-        codemods = [kind() for kind in kinds if _applies(kind, version)]
+        codemods = [k() for k in kinds if _applies(k, version) and k.id not in _NOT_FOR_COPIES]
         if scope:
             codemods = [one for one in codemods if not isinstance(one, ConfigCodemod)]
         run_codemods(codemods, context.view(project, hop))

@@ -65,10 +65,13 @@ class Reach:
                     if self.release.route(f"{module}.{name}")[-1:] == [qualified]:
                         self.add_name(f"{module}.{name}")
 
-    def add_file(self, file: PythonFile) -> list[tuple[ast.AST, str]]:
+    def add_file(
+        self, file: PythonFile, leaving: tuple[str, ...] = ()
+    ) -> list[tuple[ast.AST, str]]:
         """Add what a file uses, and return its imports that the release does not have."""
         self.add_types(stated_types(file.text))
-        missing = [(node, name) for node, name in mmdet_uses(file) if not self.add_name(name)]
+        uses = [(node, name) for node, name in mmdet_uses(file) if not name.startswith(leaving)]
+        missing = [(node, name) for node, name in uses if not self.add_name(name)]
         return [(node, name) for node, name in missing if isinstance(node, ast.alias)]
 
     def sources(self) -> dict[str, str]:
@@ -113,21 +116,21 @@ class Reach:
             for one in listed_names(file) or ()
             if one.value in kept or f"{package}.{one.value!s}" in self._names
         ]
+        # Importing a module is what registers its classes.
+        below = (m.removeprefix(f"{package}.") for m in self._registering if m.startswith(package))
+        children = sorted({name.partition(".")[0] for name in below} - loaded)
+        ending = [
+            f"from . import {child}  # noqa: F401\n"
+            for child in children
+            if f"{package}.{child}" in self.modules
+        ]
+        if listed_names(file) is not None:
+            ending.append(f"\n{_listing(exported)}\n")
         for statement in file.tree.body:
             if not isinstance(statement, ast.Import | ast.ImportFrom):
                 file.remove(statement)
-        text = file.finish()[0].text.rstrip("\n")
-        # Importing a module is what registers its classes.
-        below = (m.removeprefix(f"{package}.") for m in self._registering if m.startswith(package))
-        children = {name.partition(".")[0] for name in below} - loaded
-        lines = [text] + [
-            f"from . import {child}  # noqa: F401"
-            for child in sorted(children)
-            if f"{package}.{child}" in self.modules
-        ]
-        if listed_names(self.release.file(package)) is not None:
-            lines += ["", _listing(exported)]
-        return "\n".join(lines).lstrip("\n") + "\n"
+        file.splice(len(file.text), len(file.text), "".join(ending))
+        return re.sub(r"\n{3,}", "\n\n", file.finish()[0].text)
 
 
 def _listing(names: list[str]) -> str:

@@ -2,7 +2,7 @@ import ast
 
 from codemods.v2_to_v3.plugins.carrying.release import registrations
 from codemods.v2_to_v3.plugins.native.base import ClassCodemod
-from codemods.v2_to_v3.plugins.own_code import PLUGIN, OwnClass, is_native, own_classes
+from codemods.v2_to_v3.plugins.own_code import PLUGIN, OwnClass, is_native, is_old, own_classes
 from codemods.v2_to_v3.plugins.stock import REGISTRIES, all_named, taken_names
 from migrate.api import (
     Config,
@@ -36,7 +36,8 @@ def new_names(context: Context) -> dict[str, str]:
     names = {}
     for own in own_classes(context):
         for name, registry in own.registered.items():
-            shared = registry in _SHARED_REGISTRIES and is_native(context, own.info.file)
+            is_due = is_old if registry in ("DATASETS", "PIPELINES", "HOOKS") else is_native
+            shared = registry in _SHARED_REGISTRIES and is_due(context, own.info.file)
             if shared and name in taken_names() and not _replaces_stock(own, name):
                 names[name] = f"Custom{name}"
     return names

@@ -68,6 +68,7 @@ class WrappingDetectors(ClassCodemod):
     """
 
     id = "wrapping-detectors"
+    for_models = True
     triggers = ("forward_train",)
     examples = (
         Example(

@@ -1,10 +1,11 @@
 import ast
+import re
 
 from codemods.common.support import add_support
 from codemods.v2_to_v3.plugins.carrying.reach import is_module, mmdet_uses
-from codemods.v2_to_v3.plugins.own_code import PLUGIN, is_native
+from codemods.v2_to_v3.plugins.own_code import PLUGIN, is_old
 from codemods.v2_to_v3.plugins.stock import BUILDERS, REGISTRIES, all_named, stock_name
-from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted
+from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety
 
 #: Names whose 3.x namesake takes or gives something else, or that have none.
 SUPPORT_MODULES = {
@@ -85,15 +86,20 @@ class MmdetNames(PythonCodemod):
         Example("from mmdet.apis import inference_detector\nimport mmengine\n", path="new.py"),
     )
 
+    def run(self, context: Context) -> None:
+        for file in context.python_files("mmdet"):
+            if context.selected(file.path) and is_old(context, file):
+                context.edit(file.path, _expand_stars)
+                # While the old imports still show where mmdet's belong.
+                context.edit(file.path, _require_registries)
+                context.edit(file.path, lambda file: self.visit(file, context))
+
     def visit(self, file: PythonFile, context: Context) -> None:
-        if not is_native(context, file):
-            return
-        uses = list(mmdet_uses(file))
-        for node, name in uses:
+        for node, name in list(mmdet_uses(file)):
             bare = name.rpartition(".")[2]
-            if bare == "*":
-                _expand_star(file, context, node, name)
-            elif bare in REGISTRIES and not name.startswith("mmdet.registry"):
+            if name.startswith("mmdet.registry"):
+                continue
+            if bare in REGISTRIES:
                 _registry(file, node, name)
             elif bare in BUILDERS:
                 _builder(file, node, name)
@@ -116,7 +122,7 @@ def _references(file: PythonFile, node: ast.AST, name: str) -> list[ast.expr]:
     return [use for use in file.references(name) if isinstance(use, ast.Name)]
 
 
-def _is_reexport(file: PythonFile, alias: ast.AST, name: str) -> bool:
+def _is_reexport(file: PythonFile, alias: ast.AST) -> bool:
     return isinstance(alias, ast.alias) and (
         file.path.endswith("__init__.py") or file.path.endswith("builder.py")
     )
@@ -126,7 +132,7 @@ def _registry(file: PythonFile, node: ast.AST, name: str) -> None:
     bare = name.rpartition(".")[2]
     new = f"mmdet.registry.{REGISTRIES[bare]}"
     keeps_name = isinstance(node, ast.alias) and (
-        REGISTRIES[bare] == bare or bool(node.asname) or _is_reexport(file, node, name)
+        REGISTRIES[bare] == bare or bool(node.asname) or _is_reexport(file, node)
     )
     for use in _references(file, node, name):
         if not keeps_name:
@@ -155,6 +161,11 @@ def _builder(file: PythonFile, node: ast.AST, name: str) -> None:
         if not isinstance(call, ast.Call) or call.func is not use:
             file.replace(use, build)
             continue
+        if len(call.args) == 1 and not call.keywords and "\n" not in file.code(call.args[0]):
+            room = file.style.width - call.col_offset
+            arguments = [file.code(call.args[0])]
+            file.replace(call, file.style.bracketed(build, arguments, file.indent(call), room))
+            continue
         with file.edit_call(call) as edit:
             edit.rename(build)
             if name.endswith("build_dataset") and len(call.args) > 1:
@@ -169,7 +180,7 @@ def _builder(file: PythonFile, node: ast.AST, name: str) -> None:
                     edit.set("default_args", f"dict({', '.join(items)})")
     if isinstance(node, ast.alias):
         file.drop_import(node)
-        if not uses and _is_reexport(file, node, name):
+        if not uses and _is_reexport(file, node):
             local = node.asname or node.name
             file.insert_after(file.statement(node), f"{local} = {_require(file, registry)}.build")
 
@@ -198,20 +209,27 @@ def _move(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
         file.replace(node, file.require(target))
 
 
-def _expand_star(file: PythonFile, context: Context, alias: ast.AST, name: str) -> None:
-    """Import by name what the file took from a star; the next round moves those."""
-    module = name.removesuffix(".*")
-    scopes = (None, *file.nodes(ast.FunctionDef), *file.nodes(ast.ClassDef))
-    bound = {one for scope in scopes for one in file.bindings(scope)}
-    unbound = sorted({dotted(use) or "" for use in file.nodes(ast.Name)} - bound)
-    used = [
-        one for one in unbound if any(found.home.startswith(module) for found in all_named(one))
-    ]
-    if used and isinstance(alias, ast.alias):
-        file.replace(alias, ", ".join(used))
-        file.replace(alias, "")  # overlaps, which asks for another round
-    elif _is_gone_module(module) and isinstance(alias, ast.alias):
-        file.drop_import(alias)
+def _require_registries(file: PythonFile) -> None:
+    for node, name in mmdet_uses(file):
+        bare = name.rpartition(".")[2]
+        new = REGISTRIES.get(bare) or BUILDERS.get(bare)
+        is_renamed = new and not getattr(node, "asname", None) and not _is_reexport(file, node)
+        if is_renamed and new not in file.bindings() and _references(file, node, name):
+            file.require(f"mmdet.registry.{new}")
+
+
+def _expand_stars(file: PythonFile) -> None:
+    """Import by name what the file took from a star."""
+    stars = [(a, name[:-2]) for a, name in file.imported() if re.fullmatch(r"mmdet\..*\*", name)]
+    for alias, module in stars:
+        scopes = (None, *file.nodes(ast.FunctionDef), *file.nodes(ast.ClassDef))
+        bound = {one for scope in scopes for one in file.bindings(scope)}
+        unbound = sorted({use.id for use in file.nodes(ast.Name)} - bound)
+        used = [n for n in unbound if any(one.home.startswith(module) for one in all_named(n))]
+        if used:
+            file.replace(alias, ", ".join(used))
+        elif _is_gone_module(module):
+            file.drop_import(alias)
 
 
 def _report(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:

@@ -3,7 +3,7 @@ import ast
 from codemods.common.support import add_support
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
 from codemods.v2_to_v3.forks.successors import SUPPORTED
-from codemods.v2_to_v3.plugins.own_code import PLUGIN, is_added, is_carried, other_toolbox
+from codemods.v2_to_v3.plugins.own_code import CARRIED, PLUGIN, is_added, is_carried, other_toolbox
 from migrate.api import Context, Example, PythonFile, Safety
 
 _SHARED = ("containers", "registry", "logs", "checkpoints", "gradients", "optimizers")
@@ -75,7 +75,7 @@ class PluginMmcvNames(MmcvNames):
         super().run(context)
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if not is_added(file.path) and not other_toolbox(file):
+        if CARRIED not in file.path.split("/") and not other_toolbox(file):
             super().visit(file, context)
 
     def target(self, file: PythonFile, context: Context, qualified: str) -> str | None:

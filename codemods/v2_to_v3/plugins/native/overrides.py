@@ -70,7 +70,7 @@ class UncalledOverrides(Codemod):
                     context.report(safety, own.info.file.path, node, message, fix)
         defined = {name for own in classes for name in own.defined()}
         for file in context.python_files(*_GONE_FROM_OBJECTS):
-            if _runs_on_stock(context, file) and "mmdet" in file.text:
+            if _runs_on_stock(context, file) and "mmdet" in file.text and not is_carried(file):
                 for use in file.nodes(ast.Attribute):
                     if use.attr in _GONE_FROM_OBJECTS - defined and not _is_served(file, use):
                         message = f"mmdet 3's models and datasets have no {use.attr}"
@@ -79,7 +79,7 @@ class UncalledOverrides(Codemod):
 
 
 def _runs_on_stock(context: Context, file: PythonFile) -> bool:
-    elsewhere = is_added(file.path) or is_carried(file) or other_toolbox(file)
+    elsewhere = is_added(file.path) or other_toolbox(file)
     return context.selected(file.path) and not elsewhere
 
 

@@ -50,6 +50,7 @@ class PretrainedBackbone(ClassCodemod):
     """
 
     id = "pretrained-backbone"
+    for_models = True
     triggers = ("pretrained", "register_module")
     examples = (
         Example(_OLD_BACKBONE, _NEW_BACKBONE, path="net.py"),
@@ -154,6 +155,10 @@ class PretrainedArgument(ConfigCodemod):
         if takes_pretrained(own):
             if config.find("model.pretrained") or not config.has("model.backbone.pretrained"):
                 config.move("model.pretrained", "model.backbone.pretrained")
+            constructor = own.method("__init__")
+            if constructor and (constructor.args.kwarg or "init_cfg" in parameters(constructor)):
+                # A base's stock backbone gains `init_cfg`, which this one then only switches off.
+                config["model"]["backbone"].implying(init_cfg=None)
         elif config.find("model.pretrained") and not own.parents:
             message = f"{own.info.name} does not take `pretrained`, so check that `init_cfg` loads"
             fix = "pass `init_cfg` on to BaseModule, and call its `init_weights`"

@@ -1,4 +1,5 @@
 import ast
+from functools import partial
 
 from codemods.common.support import use_support
 from codemods.v2_to_v3.forks.config_access import Access, accesses
@@ -54,10 +55,10 @@ class ScriptSettings(Codemod):
             if not context.selected(file.path) or not is_native(context, file):
                 continue
             if "mmdet" in file.text or "mmcv" in file.text:
-                context.edit(file.path, lambda file: _drop_idle_code(file))
+                context.edit(file.path, _drop_idle_code)
                 context.edit(file.path, lambda file: _plugin_keys(file, context))
                 for codemod in (OldSpellings(), ResumeFlag(), ConfigReads()):
-                    context.edit(file.path, lambda file: codemod.visit(file, context))  # noqa: B023
+                    context.edit(file.path, partial(codemod.visit, context=context))
 
 
 def _drop_idle_code(file: PythonFile) -> None:

@@ -1,6 +1,10 @@
 import ast
+from functools import partial
 
 from codemods.common.support import use_support
+from codemods.v1_to_v2.cpu_fallback import CpuFallback
+from codemods.v1_to_v2.ddp_wrapper import DdpWrapper
+from codemods.v1_to_v2.gloo_launch import GlooLaunch
 from codemods.v2_to_v3.forks.config_access import config_in_reach
 from codemods.v2_to_v3.plugins.own_code import PLUGIN, is_native
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted, last_name
@@ -15,7 +19,8 @@ class ScriptObjects(PythonCodemod):
 
     `model.CLASSES` is `model.dataset_meta['classes']` and `dataset.CLASSES` is in `metainfo`.
     `show_result`, `evaluate` and `format_results` are no longer methods; support functions take
-    the same results. A model that was initialised by its constructor gets `init_weights()`.
+    the same results. A script that builds parts itself sets mmdet's scope first, and calls
+    `init_weights()` if it relied on the constructor. A distributed one also runs on the CPU.
     """
 
     id = "script-objects"
@@ -55,6 +60,13 @@ class ScriptObjects(PythonCodemod):
         Example("class Names:\n    CLASSES = ()\n\n\nprint(Names.CLASSES)\n", path="names.py"),
     )
 
+    def run(self, context: Context) -> None:
+        super().run(context)
+        for file in context.python_files("init_dist"):
+            if context.selected(file.path) and is_native(context, file):
+                for codemod in (DdpWrapper(), GlooLaunch(), CpuFallback()):
+                    context.edit(file.path, partial(codemod.visit, context=context))
+
     def visit(self, file: PythonFile, context: Context) -> None:
         if not is_native(context, file):
             return
@@ -68,6 +80,7 @@ class ScriptObjects(PythonCodemod):
             if isinstance(call.func, ast.Attribute) and call.func.attr not in own:
                 _as_function(file, context, call, call.func)
         _initialise(file)
+        _set_scope(file)
         _batch_reads(file, context)
 
 
@@ -152,6 +165,22 @@ def _initialise(file: PythonFile) -> None:
             and "init_weights" not in file.text
         ):
             file.insert_after(statement, f"{file.code(statement.targets[0])}.init_weights()")
+
+
+def _set_scope(file: PythonFile) -> None:
+    """Outside the scope "mmdet", mmengine builds mmcv's transforms of the same names."""
+    builders = file.calls_named("build_detector", "build_dataset", "Compose")
+    builders = [call for call in builders if (file.qualified(call.func) or "").startswith("mmdet.")]
+    done = {file.enclosing(c, ast.FunctionDef) for c in file.calls_named("init_default_scope")}
+    for call in builders:
+        function = file.enclosing(call, ast.FunctionDef)
+        if function not in done and not file.enclosing(call, ast.ClassDef):
+            done.add(function)
+            body = (function or file.tree).body
+            first = next(one for one in (call, *file.ancestors(call)) if one in body)
+            assert isinstance(first, ast.stmt)
+            start = file.require("mmengine.registry.init_default_scope")
+            file.insert_before(first, f"{start}('mmdet')")
 
 
 def _batch_reads(file: PythonFile, context: Context) -> None:

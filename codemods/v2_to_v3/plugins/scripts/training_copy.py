@@ -48,7 +48,7 @@ def additions(file: PythonFile, function: ast.FunctionDef) -> list[tuple[ast.stm
         if name not in _SET_UP.split() or not source.startswith(
             ("mm", "torch", "apex", "warnings")
         ):
-            if name != "auto_scale_lr":
+            if name not in ("auto_scale_lr", "get_root_logger"):
                 found.append((call, f"calls {name}"))
         elif any(
             k.arg == "find_unused_parameters" and isinstance(k.value, ast.Constant)
