@@ -10,6 +10,7 @@ from migrate.cli.codemods import codemods
 from migrate.cli.explain import explain
 from migrate.cli.undo import undo
 from migrate.cli.upgrade import upgrade
+from migrate.cli.verify import verify
 from migrate.errors import ExitStatus, MigrateError
 
 
@@ -39,5 +40,5 @@ def main() -> None:
     """
 
 
-for command in (upgrade, undo, batch, checkpoint, codemods, explain):
+for command in (upgrade, undo, verify, batch, checkpoint, codemods, explain):
     main.add_command(command)

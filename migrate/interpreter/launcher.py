@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import sys
 import traceback
 import types
@@ -25,6 +26,8 @@ def answer(order: dict[str, Any]) -> Any:
     package.__path__ = [str(script.parent)]
     sys.path[:] = order["paths"] + [path for path in sys.path if path != str(Path(__file__).parent)]
     if not order["online"]:
+        # A proxy on this machine would fetch from any host.
+        os.environ.update(no_proxy="*", NO_PROXY="*")
         sys.addaudithook(refuse_other_hosts)
     return importlib.import_module(f"{PACKAGE}.{script.stem}").main(order["request"])
 

@@ -1,0 +1,1 @@
+"""Run a migrated project, and the project as it was, in the user's interpreters and compare."""

@@ -1,0 +1,54 @@
+"""Keep the project as it is, save time, and let old code run without a GPU."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from typing import Any
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_CHANGES = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "os.rename": 2}
+
+
+def protect(project: str) -> None:
+    """Probes run in a copy, but its data folders are links into the project."""
+
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            paths = arguments[:1] if arguments[2] & _WRITING else ()
+        else:
+            paths = arguments[: _CHANGES.get(event, 0)]
+        for path in paths:
+            real = "" if isinstance(path, int) else os.fsdecode(os.path.realpath(path))
+            if real.startswith(f"{project}/"):
+                raise PermissionError(f"verify does not let the project write {real}")
+
+    sys.addaudithook(refuse)
+
+
+def skip_pauses() -> None:
+    """Runners pause between epochs for the sake of loader processes, and none is started."""
+    sleep = time.sleep
+    time.sleep = lambda seconds: sleep(0 if seconds in (1, 2) else seconds)
+
+
+def skip_formatting() -> None:
+    """Scripts log their config through yapf several times, which outlasts all the probes."""
+    from yapf.yapflib import yapf_api
+
+    format_code = yapf_api.FormatCode
+
+    def check_only(text: str, *arguments: Any, **options: Any) -> tuple[str, bool]:
+        format_code("", *arguments, **options)  # fails if this yapf is too new for the stack
+        compile(text, "config", "exec")
+        return text, False
+
+    yapf_api.FormatCode = check_only
+
+
+def ignore_cuda() -> None:
+    """For old code only: the migrated code must find the CPU by itself."""
+    import torch
+
+    torch.nn.Module.cuda = torch.Tensor.cuda = lambda self, *arguments, **options: self

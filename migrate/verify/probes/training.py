@@ -1,0 +1,60 @@
+"""Two steps of the real training loop, with all its hooks."""
+
+from __future__ import annotations
+
+from typing import Any, Generator
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from . import chance, tracing
+from .session import Session
+
+
+def steps(session: Session) -> Generator[Any, None, dict[str, Any]]:
+    """The first step has no backward pass, so the second starts from the same weights."""
+    losses, update = watch_losses(session), _watch_update(session)
+    layers, operators = tracing.watch_layers(session.model), tracing.watch_operators()
+    first = session.collate(session.calm_samples(0))
+    second = session.collate(session.calm_samples(1, session.smallest_batch))
+    with patch.object(torch.Tensor, "backward"), chance.fixed(chance.CALM, np.inf):
+        yield first
+    with chance.fixed(chance.CALM, np.inf):
+        yield second
+    return {"losses": losses, "gradients": update, "layers": layers, "operators": operators}
+
+
+def watch_losses(session: Session) -> list[dict[str, float]]:
+    """Filled with what each step logs."""
+    runner, logged = session.runner, []
+    call_hook = runner.call_hook
+
+    def note(stage: str, **arguments: Any) -> None:
+        if stage == "after_train_iter":
+            values = arguments["outputs"] if arguments else runner.outputs["log_vars"]
+            logged.append({key: float(value) for key, value in values.items() if "loss" in key})
+        call_hook(stage, **arguments)
+
+    runner.call_hook = note
+    return logged
+
+
+def _watch_update(session: Session) -> dict[str, float]:
+    """Filled with the norm of each part's gradient as the optimizer gets it, after clipping."""
+    norms: dict[str, float] = {}
+
+    def watched(step: Any) -> Any:
+        def note(*arguments: Any, **options: Any) -> Any:
+            norms.clear()
+            for name, parameter in session.model.named_parameters():
+                if parameter.grad is not None:
+                    part = name.partition(".")[0]
+                    norms[part] = float(np.hypot(norms.get(part, 0), float(parameter.grad.norm())))
+            return step(*arguments, **options)
+
+        return note
+
+    for optimizer in session.optimizers:
+        optimizer.step = watched(optimizer.step)
+    return norms

@@ -1,0 +1,84 @@
+"""Weights that make every layer matter, written by one stack as a checkpoint for both.
+
+Fresh weights hide faults: residual branches and offsets start at zero, and no score passes the
+threshold. These are random, and scaled on a real batch so that each layer's output has unit spread.
+"""
+
+from __future__ import annotations
+
+import zlib
+from pathlib import Path
+from typing import Any, Iterator
+
+import numpy as np
+import torch
+
+from . import chance
+from .session import Session
+
+_POOL = 1_000_003
+_LINEAR = (torch.nn.modules.conv._ConvNd, torch.nn.Linear)
+
+
+def make(session: Session, path: Path) -> Iterator[Any]:
+    """Yields the batch that the runner is to pass through the model."""
+    _randomise(session.model)
+    for layer in session.model.modules():
+        if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):
+            _once(layer.register_forward_pre_hook, _take_statistics)
+        elif isinstance(layer, _LINEAR):
+            _once(layer.register_forward_hook, _scale_to_unit)
+    torch.Tensor.backward = lambda *arguments, **options: None
+    batch = session.collate(session.calm_samples(0, session.smallest_batch))
+    with chance.fixed(chance.CALM, np.inf):
+        yield batch
+    state = session.model.state_dict()
+    torch.save({"state_dict": state, "meta": {}}, path.with_suffix(".tmp"))
+    path.with_suffix(".tmp").replace(path)
+
+
+def load(session: Session, path: Path) -> None:
+    state = torch.load(path, map_location="cpu")["state_dict"]
+    with torch.no_grad():
+        for name, tensor in session.model.state_dict().items():
+            if name in state and state[name].shape == tensor.shape:
+                tensor.copy_(state[name])
+
+
+@torch.no_grad()
+def _randomise(model: Any) -> None:
+    pool = np.random.RandomState(0).standard_normal(_POOL).astype("float32")
+    for name, parameter in model.named_parameters():
+        start = zlib.crc32(name.encode()) % _POOL
+        source = np.roll(pool, start) if parameter.numel() > start else pool[start::-1]
+        noise = torch.from_numpy(np.resize(source[: parameter.numel()], parameter.shape))
+        if parameter.dim() > 1:
+            parameter.copy_(noise / max(1, parameter[0].numel()) ** 0.5)
+        else:
+            parameter.copy_(0.1 * noise + (0 if name.endswith("bias") else 1))
+
+
+def _once(register: Any, hook: Any) -> None:
+    def first_call(*arguments: Any) -> Any:
+        handle.remove()
+        return hook(*arguments)
+
+    handle = register(first_call)
+
+
+def _take_statistics(layer: Any, inputs: Any) -> None:
+    values = inputs[0].detach().transpose(0, 1).flatten(1)
+    if layer.running_mean is not None and values.shape[1] > 1:
+        # Half of the mean stays: taking all of it makes a deep network amplify rounding errors.
+        layer.running_mean.copy_(values.mean(1) / 2)
+        layer.running_var.fill_(float(values.var()) + 1e-3)
+
+
+def _scale_to_unit(layer: Any, inputs: Any, output: Any) -> Any:
+    spread = float(output.detach().std()) if torch.is_tensor(output) and output.numel() > 1 else 0
+    if not spread > 0:
+        return None
+    for parameter in (layer.weight, layer.bias):
+        if parameter is not None:
+            parameter.data /= spread
+    return output / spread
