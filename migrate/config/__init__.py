@@ -5,13 +5,14 @@ from migrate.config.recognise import looks_like_config
 from migrate.config.resolved import Config, overlay
 from migrate.config.review import review_configs
 from migrate.config.session import resolved_configs
-from migrate.config.values import Section, clone, derived, rename, typed_dicts
+from migrate.config.values import Section, clone, commented, derived, rename, typed_dicts
 
 __all__ = [
     "Config",
     "ConfigCodemod",
     "Section",
     "clone",
+    "commented",
     "derived",
     "looks_like_config",
     "overlay",

@@ -136,6 +136,13 @@ def renamed_key(key: object, name: str) -> Text:
     return result
 
 
+def commented(key: str, comment: str) -> Text:
+    """A key for a new entry, with a comment to be written above it."""
+    result = Text(key)
+    result.comment = comment
+    return result
+
+
 def rename(section: dict[Any, Any], old: str, new: str) -> bool:
     """Rename a key where it stands, replacing any `new`. False if there is no such key."""
     if old not in section:

@@ -12,7 +12,7 @@ from codemods.v2_to_v3.configs.data import test_time
 from codemods.v2_to_v3.configs.data.preprocessor import FORMATTING, Division, Route, flatten
 from codemods.v2_to_v3.configs.data.splits import innermost, old_splits, routes
 from codemods.v2_to_v3.configs.data.transforms import Step, convert_step
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, commented
 
 _PACKED_BY_3X = (
     *("img", "proposals", "gt_bboxes", "gt_bboxes_ignore", "gt_labels", "gt_masks"),
@@ -100,7 +100,6 @@ class Pipelines(ConfigCodemod):
         moved = {id(step) for route, _ in used + named for step in division.moved_steps(route)}
         if used:
             _add_preprocessor(config, division)
-            _report_kept_pads(config, division, moved)
         converted: set[int] = set()
         for position, (route, lists) in enumerate(used + named):
             for steps in lists:
@@ -173,21 +172,6 @@ def _check_against_base(config: Config, settings: dict[str, Any], earlier: dict[
         )
 
 
-def _report_kept_pads(config: Config, division: Division, moved: set[int]) -> None:
-    if config.find("model.type") == "YOLOX":
-        return  # it never looks at `img_shape`
-    for route in division.routes:
-        for step in route.steps:
-            if step.get("type") == "Pad" and id(step) not in moved:
-                config.report(
-                    Safety.REVIEW,
-                    step,
-                    "this `Pad` has to stay in the pipeline to give the same pixels; there it now "
-                    "counts towards `img_shape`, so boxes are clipped to the padded image",
-                    "nothing, unless boxes at the right and bottom edges matter to you",
-                )
-
-
 def _convert(config: Config, steps: list[Any], route: Route, moved: set[int], in_use: bool) -> None:
     wrapper = None
     flat: list[Any] = []
@@ -208,7 +192,9 @@ def _convert(config: Config, steps: list[Any], route: Route, moved: set[int], in
             result.append(_pack(config, step))
         elif id(step) not in moved and step.get("type") not in FORMATTING:
             convert_step(step, config)
-            result.append(step)
+            # YOLOX never looks at `img_shape`.
+            hides = step.get("type") == "Pad" and config.whole.find("model.type") != "YOLOX"
+            result.append(_keeping_img_shape(step, route) if hides else step)
     if any(step.get("type") == "LoadProposals" for step in route.steps):
         result = _broadcast_to_proposals(result)
     steps[:] = result
@@ -216,6 +202,21 @@ def _convert(config: Config, steps: list[Any], route: Route, moved: set[int], in
         test_time.add_test_time_augmentation(config, wrapper, result)
     if not in_use:
         del config.remarks[reported:]
+
+
+def _keeping_img_shape(pad: Step, route: Route) -> Step:
+    """3.x's `Pad` overwrites `img_shape`, by which boxes are clipped and padding is masked."""
+    fields = ["img"]
+    fields += ["gt_masks"] if route.loads("with_mask") else []
+    fields += ["gt_seg_map"] if route.loads("with_seg") else []
+    return {
+        commented(
+            "type", "pads these alone, so that img_shape stays the unpadded size"
+        ): "KeyMapper",
+        "mapping": {name: name for name in fields},
+        "auto_remap": True,
+        "transforms": [pad],
+    }
 
 
 def _pack(config: Config, step: Step) -> Step:
@@ -234,7 +235,7 @@ def _broadcast_to_proposals(steps: list[Step]) -> list[Step]:
     """3.x transforms move proposals along with the boxes only inside this wrapper."""
     result: list[Step] = []
     for step in steps:
-        if step["type"].startswith(("Load", "Pack", "Normalize", "Pad")):
+        if step["type"].startswith(("Load", "Pack", "Normalize", "Pad", "KeyMapper")):
             result.append(step)
         elif result and result[-1]["type"] == "ProposalBroadcaster":
             result[-1]["transforms"].append(step)

@@ -93,6 +93,13 @@ class Route:
                 break
         return 1
 
+    def loads(self, what: str) -> bool:
+        return any(
+            step.get(what, step["type"] == "LoadPanopticAnnotations")
+            for step in self.steps
+            if str(step.get("type")).endswith("Annotations")
+        )
+
     def can_normalise_last(self, moved_pad: Step | None) -> bool:
         later = [step for step in self._last("Normalize")[1] if step is not moved_pad]
         once = sum(step.get("type") == "Normalize" for step in self.steps) <= 1
@@ -140,8 +147,8 @@ class Division:
         if self.normalises and (step := self.routes[0].normalize):
             settings.update(mean=step["mean"], std=step["std"], bgr_to_rgb=step.get("to_rgb", True))
         padding = {
-            "pad_mask": self._loads("with_mask"),
-            "pad_seg": self._loads("with_seg"),
+            "pad_mask": any(one.trains and one.loads("with_mask") for one in self.routes),
+            "pad_seg": any(one.trains and one.loads("with_seg") for one in self.routes),
         }
         padding = {name: True for name, needed in padding.items() if needed}
         settings.update(padding)
@@ -158,12 +165,4 @@ class Division:
             pad_mask=False,
             pad_seg=False,
             batch_augments=None,
-        )
-
-    def _loads(self, what: str) -> bool:
-        return any(
-            step.get(what, step["type"] == "LoadPanopticAnnotations")
-            for route in self.routes
-            for step in route.steps
-            if route.trains and str(step.get("type")).endswith("Annotations")
         )

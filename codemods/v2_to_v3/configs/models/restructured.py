@@ -11,7 +11,7 @@ from codemods.v2_to_v3.configs.common import (
 )
 from codemods.v2_to_v3.configs.models import transformers
 from codemods.v2_to_v3.configs.models.transformers import convert_encoding, convert_stack
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename
 
 Part = dict[str, Any]
 
@@ -20,7 +20,7 @@ class RestructuredModels(ConfigCodemod):
     """Rebuild DETR, Deformable DETR, MaskFormer, Mask2Former and YOLACT in their 3.x structure.
 
     The networks are the same, but their parameters have other names, as do those of the
-    guided-anchor RPN. Old checkpoints therefore need `migrate checkpoint`.
+    stand-alone RPN. Old checkpoints therefore need `migrate checkpoint`.
     """
 
     id = "restructured-models"
@@ -61,9 +61,9 @@ class RestructuredModels(ConfigCodemod):
             _mask_former(config, model["panoptic_head"])
         elif kind == "YOLACT" and "segm_head" in model:
             _yolact(model)
-        elif is_old(config) and config.find("model.rpn_head.type") == "GARPNHead":
-            kind = model["rpn_head"]["type"]
         else:
+            if kind == "RPN" and is_old(config):
+                _rpn(config, kind)
             return
         config.report(
             Safety.REVIEW,
@@ -145,3 +145,15 @@ def _yolact(model: Part) -> None:
     if isinstance(settings := model.get("test_cfg"), dict):
         for name in ("mask_thr", "mask_thr_binary"):
             settings.setdefault(name, 0.5)  # 2.x had it in the code
+
+
+def _rpn(config: Config, kind: str) -> None:
+    rules = config.find("optimizer.paramwise_cfg.custom_keys") or {}
+    for name in [name for name in rules if "rpn_head" in name]:
+        rename(rules, name, name.replace("rpn_head", "bbox_head"))
+    config.report(
+        Safety.REVIEW,
+        kind,
+        "3.x names the parameters of a stand-alone RPN `bbox_head.*`, no longer `rpn_head.*`",
+        "nothing for loading, which renames them; update code that reads them by name",
+    )
