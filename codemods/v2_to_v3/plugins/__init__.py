@@ -18,7 +18,6 @@ from codemods.v2_to_v3.plugins.scripts.config_reads import ScriptSettings
 from codemods.v2_to_v3.plugins.scripts.launchers import Launchers
 from codemods.v2_to_v3.plugins.scripts.notebooks import Notebooks
 from codemods.v2_to_v3.plugins.scripts.objects import ScriptObjects
-from codemods.v2_to_v3.plugins.scripts.placeholders import Placeholders
 from codemods.v2_to_v3.plugins.scripts.training_copy import TrainingCopy
 from migrate.api import Codemod
 
@@ -43,7 +42,6 @@ CODEMODS: list[type[Codemod]] = [
     UncalledOverrides,
     Launchers,
     Notebooks,
-    Placeholders,
     AdapterConfig,
     RenamedTypes,
     PretrainedArgument,
