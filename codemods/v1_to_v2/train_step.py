@@ -135,7 +135,7 @@ def _stop_using(processor: BatchProcessor, home: str, context: Context, file: Py
     for call in file.calls("mmcv.parallel.MMDataParallel"):
         devices = keyword(call, "device_ids", 1)
         if trains(file, call) and len(getattr(devices, "elts", ())) != 1:
-            message = "one process now trains on one GPU only: mmcv refuses --gpus above 1"
+            message = "one process now trains on one GPU only: --gpus above 1 is refused"
             fix = "train on several GPUs with the distributed launcher (tools/dist_train.sh)"
             context.report(Safety.REVIEW, file.path, call, message, fix)
     if file.path == processor.path:

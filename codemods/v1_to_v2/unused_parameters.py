@@ -2,6 +2,7 @@
 
 import ast
 import re
+from typing import NamedTuple
 
 from codemods.v1_to_v2.config_keys import is_for_mmengine
 from codemods.v1_to_v2.training_code import DISTRIBUTED_WRAPPER, trains
@@ -21,6 +22,7 @@ FLAG = "find_unused_parameters"
 _DEPENDS_ON_THE_BATCH = re.compile(
     r"\.(any|numel|sum|nelement)\(\)|\.size\(0\)|\.shape\[0\]|\blen\(|num_pos"
 )
+_OPTIONAL_PART = re.compile(r"self\.with_(mask|bbox|rpn|semantic)")
 _HEAD = """
 class Head:
     def loss(self, pred, labels):
@@ -30,6 +32,13 @@ class Head:
         return losses
 """
 _MODEL = "model = dict(type='Detector', bbox_head=dict(type='Head'))\n"
+
+
+class _Skip(NamedTuple):
+    method: str
+    reason: str
+    parts: tuple[str, ...]
+    """The model has to have these for the code to be reached, as in `if self.with_mask:`."""
 
 
 class UnusedParameters(ConfigCodemod):
@@ -70,7 +79,9 @@ class UnusedParameters(ConfigCodemod):
             return
         parts = list(typed_dicts(config["model"]))
         skipping = context.fact(_classes_that_skip_losses)
-        reason = next((skipping[part["type"]] for part in parts if part["type"] in skipping), None)
+        keys = " ".join(key for part in parts for key in part if part[key] is not None)
+        skips = (skip for part in reversed(parts) for skip in skipping.get(part["type"], ()))
+        reason = next((skip.reason for skip in skips if all(p in keys for p in skip.parts)), None)
         if reason is None and context.fact(_had_tolerant_wrapper):
             reason = (
                 "the safe setting: the old wrapper allowed unused parameters, so there may be some"
@@ -90,30 +101,35 @@ class UnusedParameters(ConfigCodemod):
             config.report(Safety.SAFE, "model", f"{FLAG} is now on ({reason})", fix)
 
 
-def _classes_that_skip_losses(context: Context) -> dict[str, str]:
-    """The reason, for each class whose own or inherited methods do."""
+def _classes_that_skip_losses(context: Context) -> dict[str, list[_Skip]]:
+    """For each class, what its own and its inherited methods skip."""
     classes = context.classes
-    skipping = {info: _skipped_losses(info) for info in classes if "loss" in info.file.text}
-    reasons = {}
+    own = {info: _skipped_losses(info) for info in classes if "loss" in info.file.text}
+    found: dict[str, list[_Skip]] = {}
     for info in classes:
         overridden: set[str] = set()
         for owner in classes.lineage(info):
-            for method, loss in skipping.get(owner, {}).items():
-                if method not in overridden:
-                    reasons[info.name] = f"{owner.name}.{method} skips {loss} for some batches"
+            for skip in own.get(owner, ()):
+                if skip.method not in overridden:
+                    found.setdefault(info.name, []).append(skip)
             methods = owner.methods.items()
             overridden |= {name for name, node in methods if "super(" not in owner.file.code(node)}
-    return reasons
+    return found
 
 
-def _skipped_losses(info: ClassInfo) -> dict[str, str]:
-    """By method: a loss key that only one side of a test of the batch's content writes."""
-    found = {}
+def _skipped_losses(info: ClassInfo) -> list[_Skip]:
+    """Loss keys that only one side of a test of the batch's content writes."""
+    file, found = info.file, []
     for name, method in info.methods.items():
-        for choice in info.file.nodes(ast.If, method) if "loss" in info.file.code(method) else ():
-            varies = _DEPENDS_ON_THE_BATCH.search(info.file.code(choice.test))
+        for choice in file.nodes(ast.If, method) if "loss" in file.code(method) else ():
+            varies = _DEPENDS_ON_THE_BATCH.search(file.code(choice.test))
             if varies and (keys := _loss_keys(choice.body) ^ _loss_keys(choice.orelse)):
-                found[name] = min(keys)
+                guards = (
+                    file.code(a.test) for a in file.ancestors(choice) if isinstance(a, ast.If)
+                )
+                parts = [m[1] for guard in guards if (m := _OPTIONAL_PART.fullmatch(guard))]
+                reason = f"{info.name}.{name} skips {min(keys)} for some batches"
+                found.append(_Skip(name, reason, tuple(parts)))
     return found
 
 
@@ -123,7 +139,7 @@ def _loss_keys(block: list[ast.stmt]) -> set[str]:
         if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
             keys |= set(re.findall(r"'([\w.{}]*loss[\w.{}]*)'", ast.unparse(node.slice)))
         elif isinstance(node, ast.Call) and re.match(r"\w*loss\w*\.update\(", ast.unparse(node)):
-            keys.add("its losses")
+            keys.add("some losses")
     return keys
 
 

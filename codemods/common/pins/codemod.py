@@ -17,7 +17,7 @@ TEXT_FORMATS = (
     (("*.sh",), commands.install_commands),
 )
 UNMOVABLE = {
-    r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this installs from upstream's git",
+    r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this takes mmdetection or mmcv from git, unpinned",
     r"\bmmcv(?:[-_]full)?\S*\.whl": "this installs a wheel of an old mmcv",
     r"\bcudatoolkit ?==? ?(?:9|10)\.": "this CUDA is too old for the new torch",
     r"^FROM +nvcr\.io|^FROM +nvidia/cuda:(?:9|10)\.": "this base image has an old torch or CUDA",
@@ -33,7 +33,8 @@ class PinsCodemod(Codemod):
             for path in filter(context.selected, context.matching(*patterns)):
                 if (text := context.read(path)) is not None:
                     context.write(path, rewrite(text, stack))
-                    _report_unmovable(context, path)
+                    if context.last_hop:
+                        _report_unmovable(context, path)
         for path in filter(context.selected, context.matching(*declared.SETUP_SCRIPTS)):
             context.edit(path, lambda file: python_pins.setup_script(file, stack))
         guards = ("mmcv.__version__", "mmdet.__version__", "_minimum_version", "_maximum_version")
