@@ -75,5 +75,5 @@ class UndeclaredImports(Codemod):
                 distribution = DISTRIBUTIONS.get(top, top).lower().replace("_", "-")
                 if not any(distribution in one for one in declared):
                     message = f"{top} is imported, and no requirement declares it"
-                    fix = f"if you run this code, add the package that provides {top} to the requirements"
+                    fix = "if you run this code, require the package that provides it"
                     context.report(Safety.REVIEW, path, alias, message, fix)

@@ -17,7 +17,7 @@ TEXT_FORMATS = (
     (("*.sh",), commands.install_commands),
 )
 UNMOVABLE = {
-    r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this takes mmdetection or mmcv from git, unpinned",
+    r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this takes upstream from git",
     r"\bmmcv(?:[-_]full)?\S*\.whl": "this installs a wheel of an old mmcv",
     r"\bcudatoolkit ?==? ?(?:9|10)\.": "this CUDA is too old for the new torch",
     r"^FROM +nvcr\.io|^FROM +nvidia/cuda:(?:9|10)\.": "this base image has an old torch or CUDA",
