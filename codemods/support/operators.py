@@ -132,6 +132,22 @@ def masked_conv2d(
     return functional.conv2d(features, weight, bias, stride, padding) * (mask[:, None] > 0)
 
 
+def bottom_pool(features: Tensor) -> Tensor:
+    return features.cummax(2).values
+
+
+def right_pool(features: Tensor) -> Tensor:
+    return features.cummax(3).values
+
+
+def top_pool(features: Tensor) -> Tensor:
+    return bottom_pool(features.flip(2)).flip(2)
+
+
+def left_pool(features: Tensor) -> Tensor:
+    return right_pool(features.flip(3)).flip(3)
+
+
 def carafe(
     features: Tensor, masks: Tensor, kernel_size: int, group_size: int, scale_factor: int
 ) -> Tensor:

@@ -20,6 +20,7 @@ from codemods.v1_to_v2.manual_all_reduce import ManualAllReduce
 from codemods.v1_to_v2.pins import Pins
 from codemods.v1_to_v2.removed_names import RemovedNames
 from codemods.v1_to_v2.setup_extensions import SetupExtensions
+from codemods.v1_to_v2.taken_names import TakenNames
 from codemods.v1_to_v2.torch_arithmetic import TorchArithmetic
 from codemods.v1_to_v2.train_step import TrainStep
 from codemods.v1_to_v2.undeclared_imports import UndeclaredImports
@@ -38,6 +39,7 @@ CODEMODS: list[type[Codemod]] = [
     RemovedNames,
     ChangedCalls,
     CocoApi,
+    TakenNames,
     ConfigAccess,
     TrainStep,
     EpochRunner,

@@ -16,15 +16,23 @@ class ChangedCalls(OwnCodeCodemod):
 
     `mmcv.impad` takes keywords; `torch.full` made floats from an integer; `masked_fill` wants a
     boolean mask; `view` refuses a slice of a transposed tensor; `linspace` wants an integer count;
-    `_specify_ddp_gpu_num` and `np.asscalar` are gone; `yaml.load` needs a loader. The config that
-    is saved in a checkpoint is parsed on resuming, which `cfg.text` does not survive.
+    a convolution's inner forward takes the bias; `_specify_ddp_gpu_num` and `np.asscalar` are gone;
+    `yaml.load` needs a loader. The config that is saved in a checkpoint is parsed on resuming,
+    which `cfg.text` does not survive.
     """
 
     id = "changed-calls"
     version = "2.x"
     triggers = (
         *("impad", "imrotate", "torch.full(", "masked_fill", ".t()", "linspace"),
-        *("_specify_ddp_gpu_num", "asscalar", "yaml.load", "g.text"),
+        *(
+            "_specify_ddp_gpu_num",
+            "asscalar",
+            "yaml.load",
+            "g.text",
+            "conv2d_forward",
+            "_conv_forward",
+        ),
     )
     examples = (
         Example(
@@ -79,6 +87,10 @@ class ChangedCalls(OwnCodeCodemod):
             "meta = dict(config=cfg.text)\nprint(cfg.text)\n",
             "meta = dict(config=cfg.pretty_text)\nprint(cfg.text)\n",
         ),
+        Example(
+            "y = super().conv2d_forward(x, weight)\n",
+            "y = super()._conv_forward(x, weight, bias=self.bias)\n",
+        ),
         Example("import mmcv\n\nmmcv.impad(img, shape=size)\nx.masked_fill(x > 0, 1)\n"),
         Example("import torch\n\ntorch.full((1, ), 3)\n", origin="2.20"),
     )
@@ -88,6 +100,7 @@ class ChangedCalls(OwnCodeCodemod):
         _loosen_tensor_calls(file)
         _mend_numpy_and_yaml(file)
         _drop_ddp_gpu_count(file)
+        _pass_bias_to_convolution(file)
         _save_parsable_config(file)
         # From torch 1.5 on the call warned and then failed, so later code means what it says.
         if context.project.origin.major < 2 and context.project.reached < 2:
@@ -153,6 +166,18 @@ def _drop_ddp_gpu_count(file: PythonFile) -> None:
             continue
         if isinstance(statement, ast.Expr):
             remove_with_lone_guard(file, statement)
+
+
+def _pass_bias_to_convolution(file: PythonFile) -> None:
+    for call in file.calls_named("conv2d_forward", "_conv_forward"):
+        owner = file.code(call.func).rpartition(".")[0]
+        own_method = f"def {last_name(call.func)}(" in file.text
+        if not re.fullmatch(r"self|super\(.*\)", owner) or own_method:
+            continue
+        if len(call.args) + len(call.keywords) == 2:
+            with file.edit_call(call) as edit:
+                edit.rename(f"{owner}._conv_forward")
+                edit.set("bias", "self.bias")
 
 
 def _save_parsable_config(file: PythonFile) -> None:

@@ -239,6 +239,7 @@ def _stock_function(node: ast.ClassDef, kernel: str) -> str | None:
     )
     signatures = [" ".join(one.arg for one in forward.args.args[1:]) for forward in forwards]
     for stock in STOCK_FUNCTIONS:
-        if stock.kernel == kernel.rpartition("_")[0] and stock.parameters in signatures:
+        same_kernel = stock.kernel == kernel.rpartition("_")[0]
+        if same_kernel and stock.parameters in signatures and stock.class_name in (None, node.name):
             return stock.replacement
     return None

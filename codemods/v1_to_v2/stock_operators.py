@@ -12,6 +12,7 @@ STOCK_MODULES = {
         for name in (
             *("nms", "roi_align", "roi_pool", "deform_conv", "deform_pool", "sigmoid_focal_loss"),
             *("masked_conv2d", "carafe", "carafe_naive", "affine_grid", "grid_sampler"),
+            "corner_pool",
         )
     ),
 }
@@ -24,6 +25,8 @@ class StockFunction:
     kernel: str
     parameters: str
     replacement: str
+    class_name: str | None = None
+    """Only where kernel and parameters do not tell."""
 
 
 _GEOMETRY = "stride padding dilation groups deformable_groups"
@@ -48,6 +51,10 @@ STOCK_FUNCTIONS = (
     StockFunction("affine_grid", "theta size align_corners", "torch.nn.functional.affine_grid"),
     StockFunction(
         "grid_sampler", "input grid mode_enum padding_mode_enum align_corners", "torch.grid_sampler"
+    ),
+    *(
+        StockFunction("corner_pool", "input", f"{side.lower()}_pool", f"{side}PoolFunction")
+        for side in ("Top", "Bottom", "Left", "Right")
     ),
 )
 # Kernel functions that Python calls directly, by module and name.

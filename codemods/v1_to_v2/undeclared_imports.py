@@ -10,10 +10,10 @@ from codemods.common.support import is_support
 from migrate.api import Codemod, Context, Example, Safety, Shape
 
 DISTRIBUTIONS = {
+    "pylab": "matplotlib",
+    "mpl_toolkits": "matplotlib",
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
-    "Cython": "cython",
-    "cityscapesscripts": "cityscapesscripts",
     "google": "protobuf",
     "dateutil": "python-dateutil",
 }
