@@ -69,6 +69,24 @@ class MmcvNames(PythonCodemod):
             """,
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            """
+            import os
+
+            try:
+                from mmcv.onnx.symbolic import register_extra_symbolics
+            except ModuleNotFoundError:
+                raise NotImplementedError('please update mmcv')
+            """,
+            """
+            import os
+
+            from mmdet.compat.removed import removed
+
+            register_extra_symbolics = removed('mmcv.onnx.symbolic.register_extra_symbolics')
+            """,
+            findings=(Safety.MANUAL,),
+        ),
         Example("import mmcv\n\nimage = mmcv.imread('a.jpg')\n"),
     )
 
@@ -108,6 +126,8 @@ class MmcvNames(PythonCodemod):
             _report_removed(file, context, alias, name)
             if file.parent(statement) is file.tree:
                 self._stand_in(file, context, alias, name)
+            elif _stops_the_import(file, statement):
+                _stand_in_place(file, alias, _removed(file, context, name))
 
     def _stand_in(self, file: PythonFile, context: Context, alias: ast.alias, name: str) -> None:
         local = alias.asname or alias.name
@@ -173,6 +193,28 @@ class MmcvNames(PythonCodemod):
             file.replace(node, f"{file.require('mmengine')}.{target.rpartition('.')[2]}")
         else:
             file.replace(node, file.require(target))
+
+
+def _stops_the_import(file: PythonFile, statement: ast.stmt) -> bool:
+    """Whether a failure of this nested import would keep its module from being imported."""
+    guard = file.enclosing(statement, ast.Try)
+    if file.enclosing(statement, ast.FunctionDef):
+        return False
+    if guard is None or statement not in guard.body:
+        return True
+    return any(file.nodes(ast.Raise, handler) for handler in guard.handlers)
+
+
+def _stand_in_place(file: PythonFile, alias: ast.alias, value: str) -> None:
+    statement, code = file.statement(alias), f"{alias.asname or alias.name} = {value}"
+    guard = file.parent(statement)
+    if len(getattr(statement, "names", ())) > 1:
+        file.insert_before(statement, code)
+        file.drop_import(alias)
+    elif isinstance(guard, ast.Try) and guard.body == [statement] and not guard.orelse:
+        file.replace(guard, code)
+    else:
+        file.replace(statement, code)
 
 
 def _removed(file: PythonFile, context: Context, name: str) -> str:
