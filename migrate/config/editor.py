@@ -77,7 +77,7 @@ class Editor:
             ):
                 value = file.own.get(key, NOTHING)
             else:
-                value = override(key, value, inherited, file.source)
+                value = override(key, value, inherited, file)
             if value is not NOTHING:
                 own[key] = value
         # A child cannot delete a top-level key; None is how mmengine spells its absence.

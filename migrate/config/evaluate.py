@@ -55,6 +55,7 @@ class Evaluated:
     private: dict[str, Any]
     inherited: Section
     resolved: Section
+    environment: dict[str, int]
 
 
 def base_names(source: Source) -> list[tuple[str, int]]:
@@ -106,7 +107,7 @@ def evaluate(source: Source, inherited: Section) -> Evaluated:
         resolved = merge(own, inherited, source)
     except (*FAULTS, RecursionError) as error:
         raise ConfigError(source.path, line, _cause(error)) from None
-    return Evaluated(source, statements, own, private, inherited, resolved)
+    return Evaluated(source, statements, own, private, inherited, resolved, runner.environment)
 
 
 def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:

@@ -50,6 +50,8 @@ class Evaluator:
         self.steps = 0
         self.reads: list[str] = []
         self.writes: set[str] = set()
+        #: The environment variables that were read, with their lines.
+        self.environment: dict[str, int] = {}
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -169,6 +171,8 @@ class Evaluator:
             function = self.value(callee)
         arguments, options = self._elements(node.args), self._section(node, entries)
         self.measured([arguments, options])
+        if function is operations.unset_variable:
+            self.environment[str(arguments[0])] = node.lineno
         return self.measured(function(*arguments, **options))
 
     def _call_method(self, node: ast.Call, owner: Any, name: str, entries: Any) -> Any:
@@ -187,7 +191,10 @@ class Evaluator:
         raise Refused(f"it reads the attribute `{node.attr}`")
 
     def _Subscript(self, node: ast.Subscript) -> Any:
-        result = self.value(node.value)[self.measured(self.value(node.slice))]
+        owner = self.value(node.value)
+        if isinstance(owner, Module):
+            raise Refused(f"it reads `{owner.name}` without a default")
+        result = owner[self.measured(self.value(node.slice))]
         return self.measured(result) if isinstance(node.slice, ast.Slice) else result
 
     def _Slice(self, node: ast.Slice) -> Any:

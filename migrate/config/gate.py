@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import tempfile
 import warnings
 from collections.abc import Iterable
@@ -25,12 +26,16 @@ def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
     files = list(files)
     if not files:
         return {}
+    from unittest.mock import patch
+
     from mmengine.config import Config
 
-    problems = {}
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+    problems, links = {}, {link for file in files for link in file.chain}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), patch.dict(os.environ):
+        for name in {name for link in links for name in link.file.environment}:
+            os.environ.pop(name, None)  # as the evaluator took it
         warnings.simplefilter("ignore")
-        for link in {link for file in files for link in file.chain}:
+        for link in links:
             copy = Path(folder, link.path)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_text(link.file.source.text, encoding="utf-8")

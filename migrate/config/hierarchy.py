@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from migrate.config.loader import Loaded
+from migrate.config.resolved import overlay
 from migrate.config.values import Section, clone, nested
 
 
@@ -19,7 +20,7 @@ def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[
 
     A dataset base may now want `model.data_preprocessor` while its sibling has `model`.
     """
-    ceded: dict[tuple[str, str], set[str]] = defaultdict(set)
+    ceded: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     wanted = {path: dict(config) for path, config in intended.items()}
     for bases in dict.fromkeys(file.bases for file in files.values() if len(file.bases) > 1):
         counts = Counter(key for base in bases for key in wanted[base.path])
@@ -30,13 +31,13 @@ def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[
                 if loser is winner:
                     continue
                 if isinstance(wanted[loser.path][key], dict):
-                    ceded[winner.path, key].update(wanted[loser.path][key])
+                    overlay(ceded[winner.path, key], clone(wanted[loser.path][key]))
                 for link in loser.chain:
                     intended[link.path].pop(key, None)
-    for (path, key), names in ceded.items():
+    for (path, key), parts in ceded.items():
         heirs = [file for file in files.values() if files[path] in file.chain]
         if not is_complete(files[path].file.resolved) and isinstance(intended[path].get(key), dict):
-            _adopt(files[path], heirs, key, names, intended)
+            _adopt(files[path], heirs, key, parts, intended)
 
 
 def _claim(base: Loaded, key: str, config: dict[str, Any]) -> tuple[bool, bool, int]:
@@ -48,29 +49,45 @@ def _adopt(
     base: Loaded,
     heirs: list[Loaded],
     key: str,
-    names: set[str],
+    ceded: dict[str, Any],
     intended: Mapping[str, dict[str, Any]],
 ) -> None:
     users = [heir for heir in heirs if is_complete(heir.file.resolved)]
     nearest = [user for user in users if not any(one in users for one in user.bases)]
-    sections = [intended[user.path].get(key) for user in users]
-    if not all(isinstance(section, dict) for section in sections):
+    fragments = [base, *(heir for heir in heirs if heir not in users and heir is not base)]
+    if users:
+        groups = [[intended[one.path].get(key) for one in g] for g in (fragments, users, nearest)]
+        _fill(ceded, groups[0], groups[1], groups[2])
+
+
+def _fill(ceded: dict[str, Any], fragments: list[Any], users: list[Any], nearest: list[Any]) -> None:
+    """Each list holds the same section of several configs; the base's is the first fragment."""
+    if not all(isinstance(section, dict) for section in (fragments[0], *users)):
         return
-    for name in sorted(names - intended[base.path][key].keys()):
-        # A user without it could only be rid of it by restating the whole of `key`.
-        if not users or any(name not in intended[user.path][key] for user in users):
+    fragments = [section for section in fragments if isinstance(section, dict)]
+    for name, value in ceded.items():
+        if name in fragments[0]:
+            if isinstance(value, dict):
+                below = [[one.get(name) for one in group] for group in (fragments, users, nearest)]
+                _fill(value, below[0], below[1], below[2])
             continue
-        value = _usual([intended[user.path][key][name] for user in nearest])
-        order = list(intended[nearest[0].path][key])
-        for heir in heirs:
-            section = intended[heir.path].get(key)
-            if heir not in users and isinstance(section, dict) and name not in section:
-                entries = list(section.items())
-                earlier = order[: order.index(name)]
-                position = max((i + 1 for i, e in enumerate(entries) if e[0] in earlier), default=0)
-                entries.insert(position, (name, clone(value)))
-                section.clear()
-                section.update(entries)
+        # A user that neither has nor implies it could be rid of it only by restating the section.
+        if not all(name in user or name in getattr(user, "implied", ()) for user in users):
+            continue
+        values = [one[name] for one in nearest if name in one]
+        if 2 * len(values) <= len(nearest):
+            continue
+        order = list(next(one for one in nearest if name in one))
+        for section in [one for one in fragments if name not in one]:
+            _insert(section, name, clone(_usual(values)), after=order[: order.index(name)])
+
+
+def _insert(section: dict[str, Any], name: str, value: Any, after: list[str]) -> None:
+    entries = list(section.items())
+    position = max((i + 1 for i, (key, _) in enumerate(entries) if key in after), default=0)
+    entries.insert(position, (name, value))
+    section.clear()
+    section.update(entries)
 
 
 def _usual(values: list[Any]) -> Any:

@@ -152,13 +152,21 @@ _PATH = Module(
     "os.path",
     **{name: getattr(posixpath, name) for name in ("join", "basename", "dirname", "splitext")},
 )
+_PATH.members["expanduser"] = posixpath.expanduser
+
+
+def unset_variable(name: str, default: Any = None) -> Any:
+    """A plan must not depend on the shell that made it, so every variable counts as unset."""
+    return default
+
+
 MODULES = {
     "copy": Module("copy", deepcopy=clone, copy=lambda value: value.copy()),
     "math": Module(
         "math",
         **{name: getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2", "pi")},
     ),
-    "os": Module("os", path=_PATH),
+    "os": Module("os", path=_PATH, getenv=unset_variable, environ=Module("os.environ", get=unset_variable)),
     "os.path": _PATH,
 }
 

@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from migrate.config.source import Source
+from migrate.config.evaluate import Evaluated
 from migrate.config.values import DELETE, Section, origin_of, same
 
 NOTHING: Any = object()
 
 
-def override(key: object, value: Any, base: dict[Any, Any], source: Source) -> Any:
+def override(
+    key: object, value: Any, base: dict[Any, Any], file: Evaluated, parent: Any = None
+) -> Any:
     """The least that makes `base[key]` resolve to `value`, plus what the author spelled out."""
     if key not in base:
         return value
     under = base[key]
     if not isinstance(value, dict):
-        return value if _written_in(source, key, value) or not same(value, under) else NOTHING
+        return value if _spelled_out(file, parent, key, value) or not same(value, under) else NOTHING
     implied = getattr(value, "implied", {})
     if (
         not isinstance(under, dict)
-        or getattr(value, "replaces_in", None) is source
+        or getattr(value, "replaces_in", None) is file.source
         or any(name not in value and name not in implied for name in under)
     ):
         return _like(value, {DELETE: True, **value})
-    entries = {name: override(name, item, under, source) for name, item in value.items()}
+    entries = {name: override(name, item, under, file, value) for name, item in value.items()}
     entries |= {n: implied[n] for n in under if n not in value and not same(under[n], implied[n])}
     entries = {name: item for name, item in entries.items() if item is not NOTHING}
     return _like(value, entries) if entries else NOTHING
@@ -40,8 +42,13 @@ def agrees(resolved: Any, intended: Any) -> bool:
     )
 
 
-def _written_in(source: Source, *parts: object) -> bool:
-    return any(origin and origin.source is source for origin in map(origin_of, parts))
+def _spelled_out(file: Evaluated, parent: Any, *parts: object) -> bool:
+    """Whether the file set this itself. What was lifted out of a variable does not count."""
+    lines = [o.node.lineno for o in map(origin_of, parts) if o and o.source is file.source]
+    if not lines or getattr(parent, "literal", None) or parent is None:
+        return bool(lines)
+    name = next(one.assigned for one in reversed(file.statements) if one.node.lineno <= lines[0])
+    return not any(name in one.reads for one in file.statements)
 
 
 def _like(model: dict[Any, Any], entries: dict[Any, Any]) -> Section:

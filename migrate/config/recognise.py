@@ -11,7 +11,7 @@ _SECTION = re.compile(
 )
 _ASSIGNMENT = re.compile(r"^\w+\s*=", re.MULTILINE)
 _PROGRAM = re.compile(r"^class\s|^if __name__|^(from|import)\s+(torch|mmcv|mmdet)\b", re.MULTILINE)
-_CODE = re.compile(r"^(def|import|from)\s", re.MULTILINE)
+_CODE = re.compile(r"^def\s|^(import|from)\s+(?!os\b|copy\b|math\b)", re.MULTILINE)
 _TYPED = re.compile(r"\b(type|policy)['\"]?\s*[=:]")
 _NEVER = ("__init__.py", "setup.py", "conf.py", "conftest.py", "version.py")
 

@@ -226,6 +226,7 @@ class Renderer:
             if entry := kept.get(index):
                 entry.above, waiting = [*waiting, *entry.above], []
                 entry.comment = gaps[index + 1].comment
+                self._placed.add((node, index))
                 entry.starts_line = gaps[index].breaks or not (
                     group.exploded or group.opening in "(["
                 )

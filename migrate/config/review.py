@@ -36,6 +36,11 @@ def review_configs(context: Context) -> list[ConfigChange]:
             context.workspace.revert(path)
             context.report(Safety.MANUAL, path, 1, f"not migrated: {cause}", "migrate it by hand")
             del affected[path]
+    for path, file in affected.items():
+        for name, line in file.file.environment.items():
+            message = f"migrated as it reads when the environment variable {name} is unset"
+            fix = "check that the new settings still follow the variable wherever they should"
+            context.report(Safety.REVIEW, path, line, message, fix)
     return _changes(affected, session)
 
 

@@ -93,6 +93,7 @@ def test_random_expressions_give_pythons_value_or_fail_as_it_does():
         ("while True:\n    pass", 1, "while"),
         ("\nclasses = open('names.txt').read()", 2, "calls `open`"),
         ("with open('names.txt') as f:\n    pass", 1, "calls `open`"),
+        ("import os\nroot = os.environ['DATA']", 2, "without a default"),
         ("import numpy as np", 1, "imports `numpy`"),
         ("import os\nos.remove('x')", 2, "os.remove"),
         ("a = " + "[" * 5000 + "]" * 5000, 1, "syntax|parse"),

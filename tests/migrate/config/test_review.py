@@ -92,3 +92,11 @@ def test_nothing_of_the_project_is_run_or_imported(tmp_path, monkeypatch):
         ("configs/b.py", 2, True),
         ("configs/c.py", 1, True),
     ]
+
+
+def test_environment_variables_count_as_unset_and_keep_their_expression(tmp_path, monkeypatch):
+    monkeypatch.setenv("PETS", "elsewhere")
+    text = "import os\ndata = dict(root=os.environ.get('PETS', 'data'))\n"
+    context = edit(tmp_path, {"a.py": text}, lambda c: c.move("data", "loader"))
+    assert context.read("configs/a.py") == text.replace("data =", "loader =")
+    assert [(f.safety, f.line) for f in context.located_findings()] == [(Safety.REVIEW, 2)]

@@ -4,7 +4,7 @@ from typing import Any
 from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, picked
 from codemods.v2_to_v3.configs.data.datasets import one_per_file
 from codemods.v2_to_v3.configs.data.splits import innermost, old_splits, stock_ancestor
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, clone, typed_dicts
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, clone, derived, typed_dicts
 
 Metric = dict[str, Any]
 _COCO_OPTIONS = ("classwise", "proposal_nums", "iou_thrs", "metric_items")
@@ -195,7 +195,8 @@ def _move_save_best(config: Config, options: dict[str, Any]) -> None:
         panoptic = best[:2] in ("PQ", "SQ", "RQ")
         suited = [k for k in kinds if k in _PREFIXES and (k == "CocoPanopticMetric") == panoptic]
         if suited:
-            settings["save_best"] = f"{_PREFIXES[suited[0]]}/{best}"
+            prefix = f"{_PREFIXES[suited[0]]}/"
+            settings["save_best"] = derived(prefix + best, best, f"{prefix!r} + {{}}")
         if "mAP" not in best and "loss" not in best:
             settings["rule"] = settings.get("rule") or "greater"
     if not config.find("default_hooks.checkpoint"):

@@ -61,6 +61,8 @@ class DefaultHooks(ConfigCodemod):
             _convert_checkpoints(config)
         if "log_config" in config:
             _convert_logging(config, context.project.shape is Shape.FORK)
+        if "runner" in config and by_iteration(config) and config.find("default_hooks.logger"):
+            _log_by_iteration(config, like=config.key("log_config"))
         imply(
             config.find("default_hooks.checkpoint"),
             by_epoch=True,
@@ -100,9 +102,8 @@ def _convert_logging(config: Config, is_fork: bool) -> None:
     config["default_hooks"]["logger"].update(settings)
     if "interval" in settings:
         config.put("log_processor.window_size", settings["interval"], like=like)
-    if by_iteration(config) or text.get("by_epoch") is False:
-        config.put("log_processor.by_epoch", False, like=like)
-        config.put("default_hooks.logger.log_metric_by_epoch", False)
+    if text.get("by_epoch") is False:
+        _log_by_iteration(config, like)
     if "hooks" not in options and "visualizer" in config:
         return
     backends = [dict(type="LocalVisBackend"), *filter(None, (_backend(config, h) for h in hooks))]
@@ -117,6 +118,11 @@ def _convert_logging(config: Config, is_fork: bool) -> None:
         config.put("visualizer", visualizer, like=like)
 
 
+def _log_by_iteration(config: Config, like: object) -> None:
+    config.put("log_processor.by_epoch", False, like=like)
+    config.put("default_hooks.logger.log_metric_by_epoch", False)
+
+
 def _backend(config: Config, hook: dict[str, Any]) -> dict[str, Any] | None:
     kind = hook.get("type")
     if kind in _BACKENDS:
@@ -128,7 +134,10 @@ def _backend(config: Config, hook: dict[str, Any]) -> dict[str, Any] | None:
                 "W&B still gets the scalars, but no checkpoints and no table of predictions",
                 "set `draw=True` in `default_hooks.visualization` to send it images",
             )
-        return {"type": name, **picked(hook, **arguments)}
+        kept = picked(hook, **arguments)
+        drop(hook, *(hook.keys() - {"type"}))
+        hook.update(type=name, **kept)
+        return hook
     if kind != "TextLoggerHook":
         config.report(
             Safety.MANUAL,

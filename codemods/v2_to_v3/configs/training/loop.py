@@ -51,6 +51,8 @@ class TrainLoop(ConfigCodemod):
             _convert_timing(config, evaluation)
         if had_runner and by_iteration(config) and context.project.shape is not Shape.FORK:
             config["train_cfg"].setdefault("val_interval", 1)  # mmengine's default is 1000
+            if config.find("train_dataloader.sampler.type") == "DefaultSampler":
+                config.put("train_dataloader.sampler.type", "InfiniteSampler")
         if isinstance(loop := config.get("train_cfg"), Section):
             interval = 1000 if by_iteration(config) else 1
             loop.implying(val_begin=1, val_interval=interval, dynamic_intervals=None)

@@ -21,7 +21,8 @@ def child(*steps, masks=False, test=None, mixes=False):
     if mixes:
         inner = f"dict(type='CocoDataset', classes=('cat', 'dog'), pipeline=[{load}], "
         inner += "ann_file='pets.json', img_prefix='images', data_root='data')"
-        train = f"dict(type='MultiImageMixDataset', dataset={inner}, pipeline=[{rest}])"
+        train = f"dict(_delete_=True, type='MultiImageMixDataset', dataset={inner}, "
+        train += f"pipeline=[{rest}])"
     text = f"_base_ = 'retina_pets.py'\ndata = dict(train={train}"
     if test:
         ending = "dict(type='ImageToTensor', keys=['img']), dict(type='Collect', keys=['img'])"
