@@ -60,7 +60,9 @@ def _adopt(
         _fill(ceded, groups[0], groups[1], groups[2])
 
 
-def _fill(ceded: dict[str, Any], fragments: list[Any], users: list[Any], nearest: list[Any]) -> None:
+def _fill(
+    ceded: dict[str, Any], fragments: list[Any], users: list[Any], nearest: list[Any]
+) -> None:
     """Each list holds the same section of several configs; the base's is the first fragment."""
     if not all(isinstance(section, dict) for section in (fragments[0], *users)):
         return

@@ -166,7 +166,9 @@ MODULES = {
         "math",
         **{name: getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2", "pi")},
     ),
-    "os": Module("os", path=_PATH, getenv=unset_variable, environ=Module("os.environ", get=unset_variable)),
+    "os": Module(
+        "os", path=_PATH, getenv=unset_variable, environ=Module("os.environ", get=unset_variable)
+    ),
     "os.path": _PATH,
 }
 

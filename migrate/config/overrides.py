@@ -18,7 +18,9 @@ def override(
         return value
     under = base[key]
     if not isinstance(value, dict):
-        return value if _spelled_out(file, parent, key, value) or not same(value, under) else NOTHING
+        return (
+            value if _spelled_out(file, parent, key, value) or not same(value, under) else NOTHING
+        )
     implied = getattr(value, "implied", {})
     if (
         not isinstance(under, dict)

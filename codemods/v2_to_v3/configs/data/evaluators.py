@@ -4,7 +4,17 @@ from typing import Any
 from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, picked
 from codemods.v2_to_v3.configs.data.datasets import one_per_file
 from codemods.v2_to_v3.configs.data.splits import innermost, old_splits, stock_ancestor
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, clone, derived, typed_dicts
+from migrate.api import (
+    Config,
+    ConfigCodemod,
+    Context,
+    Example,
+    Safety,
+    Section,
+    clone,
+    derived,
+    typed_dicts,
+)
 
 Metric = dict[str, Any]
 _COCO_OPTIONS = ("classwise", "proposal_nums", "iou_thrs", "metric_items")

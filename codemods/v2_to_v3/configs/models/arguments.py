@@ -120,6 +120,17 @@ def _cascade_rpn(part: Part) -> None:
     part.setdefault("num_classes", 1)
 
 
+def _dilations(part: Part) -> None:
+    part.setdefault("block_dilations", [2, 4, 6, 8])  # fixed in the code of early releases
+
+
+def _extra_levels(part: Part) -> None:
+    if "extra_convs_on_inputs" in part:
+        source = "on_input" if part.pop("extra_convs_on_inputs") else "on_output"
+        if part.get("add_extra_convs") is True:
+            part["add_extra_convs"] = source
+
+
 def _panoptic_head(part: Part) -> None:
     part.pop("num_classes", None)
     things, stuff = part.pop("fg_range", None), part.pop("bg_range", None)
@@ -146,6 +157,8 @@ def _not_for_ascend(part: Part) -> None:
 _RESPELL: dict[str, Callable[[Part], None]] = {
     "CTResNetNeck": _plural_channels,
     "CenterNetHead": _plural_channels,
+    "DilatedEncoder": _dilations,
+    "PAFPN": _extra_levels,
     "NASFPN": lambda part: drop(part, "add_extra_convs"),
     "StageCascadeRPNHead": lambda part: drop(part, "sampling"),
     "CascadeRPNHead": _cascade_rpn,

@@ -1,5 +1,5 @@
 from codemods.v2_to_v3.configs.common import by_iteration
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, origin_of
 
 _LOOPS = {
     "EpochBasedRunner": "EpochBasedTrainLoop",
@@ -99,8 +99,12 @@ def _convert_timing(config: Config, evaluation: dict[str, object]) -> None:
             f"it now runs at the multiples of {interval} from there",
         )
     evaluation.pop("by_epoch", None)
-    if interval == 1 and "train_cfg" not in config:
-        evaluation.pop("interval", None)  # or a dataset base would claim `train_cfg` for nothing
+    # Beside the loop it is a knob to keep; from another file it would only restate the default.
+    sources = [
+        getattr(origin_of(one), "source", None) for one in (interval, config.get("train_cfg"))
+    ]
+    if interval == 1 and sources[0] is not sources[1] and not config.has("train_cfg.val_interval"):
+        evaluation.pop("interval", None)
     for old, new in _VALIDATION.items():
         if evaluation.get(old) is not None:
             config.move(f"evaluation.{old}", f"train_cfg.{new or old}")

@@ -58,7 +58,9 @@ def added_later(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", CHILDREN)
-def test_an_old_child_of_migrated_bases_ends_up_as_if_migrated_with_them(together, added_later, name):
+def test_an_old_child_of_migrated_bases_ends_up_as_if_migrated_with_them(
+    together, added_later, name
+):
     assert without_none(resolved(added_later, name)) == without_none(resolved(together, name))
 
 

@@ -33,7 +33,9 @@ def child(*steps, masks=False, test=None, mixes=False):
 
 
 def crop(kind, size):
-    return f"dict(type='RandomCrop', crop_type='{kind}', crop_size={size}, allow_negative_crop=True)"
+    return (
+        f"dict(type='RandomCrop', crop_type='{kind}', crop_size={size}, allow_negative_crop=True)"
+    )
 
 
 CHILDREN = {
@@ -106,7 +108,9 @@ def project(v2, v3, tmp_path_factory):
 
 @pytest.mark.parametrize("name", [*SAMPLES, *CHILDREN])
 def test_inputs_and_scores_are_kept(project, name):
-    old, new = (json.loads((project / f).read_text())[f"{name}.py"] for f in ("old.json", "new.json"))
+    old, new = (
+        json.loads((project / f).read_text())[f"{name}.py"] for f in ("old.json", "new.json")
+    )
     assert isinstance(old, dict), old
     assert isinstance(new, dict), new
     for split in old:

@@ -38,7 +38,9 @@ CHILDREN = {
     "flat": (policy("policy='FlatCosineAnnealing', start_percent=0.5, min_lr=0"), EXACT),
     "linear": (policy("policy='LinearAnnealing', min_lr_ratio=0.2"), EXACT),
     "restarts": (
-        policy("policy='CosineRestart', periods=[2, 3], restart_weights=[1, 0.5], min_lr_ratio=0.1"),
+        policy(
+            "policy='CosineRestart', periods=[2, 3], restart_weights=[1, 0.5], min_lr_ratio=0.1"
+        ),
         EXACT,
     ),
     "cyclic": (
@@ -69,7 +71,9 @@ CHILDREN = {
 
 @pytest.fixture(scope="module")
 def records(v2, v3, tmp_path_factory):
-    files = {f"configs/{name}.py": f"_base_ = 'base.py'\n{one[0]}" for name, one in CHILDREN.items()}
+    files = {
+        f"configs/{name}.py": f"_base_ = 'base.py'\n{one[0]}" for name, one in CHILDREN.items()
+    }
     root = write_tree(tmp_path_factory.mktemp("schedules"), {"configs/base.py": BASE, **files})
     v2.run(FIXTURES / "configs/rates.py", "old.json", *files, cwd=root)
     assert upgrade(root, "--from", "2.28")["findings"] == []
