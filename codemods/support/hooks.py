@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterable
 
-import mmengine
+import mmengine.hooks
 import torch
 
 from .gradients import update_parameters
