@@ -39,7 +39,11 @@ def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
             copy = Path(folder, link.path)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_text(link.file.source.text, encoding="utf-8")
-        for file in files:
+        # Children come first: one that loads has loaded its bases.
+        proven: set[Loaded] = set()
+        for file in reversed(files):
+            if file in proven:
+                continue
             try:
                 with redirect_stdout(io.StringIO()):
                     loaded = Config.fromfile(
@@ -55,6 +59,8 @@ def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
             for key, value in file.file.resolved.items():
                 if key not in _NOT_KEPT and not same(_plain(loaded.get(key)), _plain(value)):
                     problems[file.path] = f"mmengine reads `{key}` differently"
+            if file.path not in problems:
+                proven.update(file.chain)
     return problems
 
 

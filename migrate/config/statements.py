@@ -7,7 +7,7 @@ import io
 import re
 import tokenize
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -160,9 +160,10 @@ class _Rewrite:
         old = {i: _comments(self.source.text_of(self.statements[i].node)) for i in self.stale}
         if not any(old.values()):
             return {}
-        kept = Counter(c for lines in written.values() for line in lines for c in _comments(line))
+        kept = "".join(f"{line}\n" for lines in written.values() for line in lines)
+        kept = re.sub(r"[ \t]+\n", "\n", kept)
         return {
-            index: [comment for comment in dict.fromkeys(comments) if not kept[comment]]
+            index: [comment for comment in dict.fromkeys(comments) if f"{comment}\n" not in kept]
             for index, comments in old.items()
         }
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, native_model
 from codemods.v2_to_v3.configs.data.splits import SPLITS, wrapped
-from codemods.v2_to_v3.configs.stock import signatures
+from codemods.v2_to_v3.configs.stock import is_own_class, signatures
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
 
 #: Keys whose value is built from a registry; others, such as `nms`, only look like it.
@@ -88,7 +88,7 @@ def _check(
     kind = part["type"]
     if kind not in known:
         elsewhere = "." in kind or config.get("custom_imports") or not is_built
-        if not elsewhere and not _is_own(kind, context):
+        if not elsewhere and not _is_mentioned_in_code(kind, context):
             message = f"neither mmdet 3.3 nor this project defines `{kind}`"
             config.report(
                 Safety.MANUAL, part, message, "port that class, and import it with `custom_imports`"
@@ -99,10 +99,10 @@ def _check(
         return
     accepted |= _TAKEN_EARLY
     for name in [name for name in part if name not in accepted]:
-        if not _is_own(kind, context):
+        if not is_own_class(kind, context):
             message = f"mmdet 3.3's `{kind}` takes no argument `{name}`"
             config.report(Safety.MANUAL, name, message, "remove it, or subclass to keep its effect")
 
 
-def _is_own(kind: str, context: Context) -> bool:
+def _is_mentioned_in_code(kind: str, context: Context) -> bool:
     return context.project.shape is not Shape.CONFIGS and bool(context.code_paths(kind))

@@ -4,6 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
+from codemods.v2_to_v3.plugins.own_code import CARRIED
 from migrate.api import Context
 
 
@@ -18,4 +19,9 @@ def signatures(registry: str) -> dict[str, frozenset[str] | None]:
 
 
 def is_stock(kind: str, context: Context) -> bool:
-    return kind in signatures("models") and not context.classes.named(kind)
+    return kind in signatures("models") and not is_own_class(kind, context)
+
+
+def is_own_class(kind: str, context: Context) -> bool:
+    """Whether the project defines it. Carried 2.x classes have registries of their own."""
+    return any(CARRIED not in info.file.path.split("/") for info in context.classes.named(kind))

@@ -5,6 +5,7 @@ from typing import Any
 
 from codemods.v2_to_v3.configs.common import convert_file_client, drop, imply, insert_after
 from codemods.v2_to_v3.configs.data.splits import WRAPPERS, innermost, stock_ancestor, wrapped
+from codemods.v2_to_v3.configs.stock import is_own_class
 from migrate.api import Config, Context, Safety, Section, clone, rename
 
 _PER_FILE = ("ann_file", "img_prefix", "seg_prefix", "proposal_file")
@@ -91,8 +92,8 @@ class DatasetConverter:
             self._open_images(dataset)
         if dataset.get("type") == "OccludedSeparatedCocoDataset":
             dataset["type"] = "CocoDataset"
-        if dataset.get("type") == "CustomDataset" and not self.context.classes.named(
-            "CustomDataset"
+        if dataset.get("type") == "CustomDataset" and not is_own_class(
+            "CustomDataset", self.context
         ):
             self.config.report(
                 Safety.MANUAL,

@@ -9,6 +9,7 @@ from codemods.v2_to_v3.configs.common import (
     native_model,
     picked,
 )
+from codemods.v2_to_v3.configs.stock import is_own_class
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename, typed_dicts
 
 Part = dict[str, Any]
@@ -65,7 +66,7 @@ class ModelArguments(ConfigCodemod):
             kind = part["type"]
             if kind.startswith("mmcls."):
                 _use_mmpretrain(config, part)
-            elif kind in _RESPELL and not context.classes.named(kind):
+            elif kind in _RESPELL and not is_own_class(kind, context):
                 _RESPELL[kind](part)
         if is_old(config.whole):
             _unsample(model.get("bbox_head"), config.find("model.train_cfg"))
@@ -158,6 +159,7 @@ _RESPELL: dict[str, Callable[[Part], None]] = {
     "CTResNetNeck": _plural_channels,
     "CenterNetHead": _plural_channels,
     "DilatedEncoder": _dilations,
+    "FPN": _extra_levels,
     "PAFPN": _extra_levels,
     "NASFPN": lambda part: drop(part, "add_extra_convs"),
     "StageCascadeRPNHead": lambda part: drop(part, "sampling"),

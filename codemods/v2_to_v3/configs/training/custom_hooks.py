@@ -1,6 +1,7 @@
 from typing import Any
 
 from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, drop, is_old
+from codemods.v2_to_v3.configs.stock import is_own_class
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename, typed_dicts
 
 _OLD_AVERAGES = ("ExpMomentumEMAHook", "LinearMomentumEMAHook")
@@ -40,7 +41,7 @@ class CustomHooks(ConfigCodemod):
             kind = hook["type"]
             is_mmcvs = is_old(config.whole) or {"warm_up", "resume_from"} & hook.keys()
             if kind in _OLD_AVERAGES or (kind == "EMAHook" and is_mmcvs):
-                if not context.classes.named(kind):
+                if not is_own_class(kind, context):
                     _convert_average(config, hook)
             elif kind == "SyncNormHook":
                 drop(hook, "num_last_epochs", "interval")  # it now runs before each validation
