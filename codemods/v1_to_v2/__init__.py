@@ -18,6 +18,7 @@ from codemods.v1_to_v2.local_rank import LocalRank
 from codemods.v1_to_v2.loss_keys import LossKeys
 from codemods.v1_to_v2.manual_all_reduce import ManualAllReduce
 from codemods.v1_to_v2.pins import Pins
+from codemods.v1_to_v2.relu_outputs import ReluOutputs
 from codemods.v1_to_v2.removed_names import RemovedNames
 from codemods.v1_to_v2.setup_extensions import SetupExtensions
 from codemods.v1_to_v2.taken_names import TakenNames
@@ -38,6 +39,7 @@ CODEMODS: list[type[Codemod]] = [
     VersionFile,
     RemovedNames,
     ChangedCalls,
+    ReluOutputs,
     CocoApi,
     TakenNames,
     ConfigAccess,

@@ -7,10 +7,13 @@ from migrate.api import Context, Example, PythonFile, Shape, keyword, last_name
 
 # What mmcv 1.7 registers and mmcv 0.5 did not, by registry.
 TAKEN = {
-    "CONV_LAYERS": "Conv2dAdaptivePadding ConvAWS ConvTranspose2d ConvTranspose3d ConvWS deconv",
+    "CONV_LAYERS": "Conv2dAdaptivePadding ConvAWS ConvTranspose2d ConvTranspose3d ConvWS deconv "
+    "DCN DCNv2 SAC",
+    "NORM_LAYERS": "MMSyncBN",
+    "ATTENTION": "MultiScaleDeformableAttention",
     "ACTIVATION_LAYERS": "Clamp Clip GELU HSigmoid HSwish SiLU Sigmoid Swish Tanh",
-    "UPSAMPLE_LAYERS": "deconv3d",
-    "PLUGIN_LAYERS": "ContextBlock ConvModule GeneralizedAttention NonLocal2d",
+    "UPSAMPLE_LAYERS": "carafe deconv3d",
+    "PLUGIN_LAYERS": "ContextBlock ConvModule CrissCrossAttention GeneralizedAttention NonLocal2d",
     "DROPOUT_LAYERS": "DropPath Dropout",
     "INITIALIZERS": "Caffe2Xavier TruncNormal",
     "OPTIMIZERS": "AdamW NAdam RAdam",
@@ -22,14 +25,8 @@ TAKEN = {
         "ClearMLLoggerHook MlflowLoggerHook NeptuneLoggerHook ProfilerHook SyncBuffersHook"
     ),
 }
-# These come with `import mmcv.ops`, which fails if the fork was first.
-TAKEN_BY_OPS = {
-    "CONV_LAYERS": "DCN DCNv2 SAC",
-    "NORM_LAYERS": "MMSyncBN",
-    "UPSAMPLE_LAYERS": "carafe",
-    "PLUGIN_LAYERS": "CrissCrossAttention",
-    "ATTENTION": "MultiScaleDeformableAttention",
-}
+# Importing mmcv.ops registers every layer, and fails if the fork was first.
+NOT_LAYERS = ("INITIALIZERS", "OPTIMIZERS", "HOOKS")
 
 
 class TakenNames(OwnCodeCodemod):
@@ -42,7 +39,7 @@ class TakenNames(OwnCodeCodemod):
     id = "taken-names"
     version = "2.x"
     shapes = (Shape.FORK,)
-    triggers = tuple(f"{registry}.register_module" for registry in TAKEN | TAKEN_BY_OPS)
+    triggers = tuple(f"{registry}.register_module" for registry in TAKEN)
     examples = (
         Example(
             """
@@ -76,16 +73,16 @@ class TakenNames(OwnCodeCodemod):
             parent = file.parent(node)
             call = parent if isinstance(parent, ast.Call) else None
             name = _registered_name(file, call or node)
-            by_ops = name in TAKEN_BY_OPS.get(registry, "").split()
-            if not (by_ops or name in TAKEN.get(registry, "").split()):
+            if name not in TAKEN.get(registry, "").split() or (call and keyword(call, "force", 1)):
                 continue
             if call is None:
                 file.replace(node, f"{file.code(node)}(force=True)")
-            elif not keyword(call, "force", 1):
+            else:
                 with file.edit_call(call) as edit:
                     edit.set("force", "True")
-                if by_ops and "import operators" not in file.text and "mmcv.ops" not in file.text:
-                    file.require_as("mmcv.ops", "mmcv", whole=True)
+            has_ops = "import operators" in file.text or "mmcv.ops" in file.text
+            if registry not in NOT_LAYERS and not has_ops:
+                file.require_as("mmcv.ops", "mmcv", whole=True)
 
 
 def _registered_name(file: PythonFile, registration: ast.expr) -> object:
