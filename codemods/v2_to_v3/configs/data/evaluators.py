@@ -204,7 +204,10 @@ def _move_save_best(config: Config, options: dict[str, Any]) -> None:
     if best != "auto":
         panoptic = best[:2] in ("PQ", "SQ", "RQ")
         suited = [k for k in kinds if k in _PREFIXES and (k == "CocoPanopticMetric") == panoptic]
-        if suited:
+        if suited and kinds[0] == "MultiDatasetsEvaluator":
+            index, _, name = best.partition("_")  # 2.x put each dataset's position first
+            settings["save_best"] = f"{index}/{_PREFIXES[suited[0]]}/{name}"
+        elif suited:
             prefix = f"{_PREFIXES[suited[0]]}/"
             settings["save_best"] = derived(prefix + best, best, f"{prefix!r} + {{}}")
         if "mAP" not in best and "loss" not in best:

@@ -40,6 +40,8 @@ def _load(step: Step, config: Config) -> None:
         step["type"] = "LoadImageFromNDArray"
     convert_file_client(step)
     drop(step, "denorm_bbox", "normed_bbox")  # the dataset now scales such boxes
+    if step.get("with_label") is False:
+        del step["with_label"]  # 3.x's RPN reads labels only to set them all to zero
     if step.get("channel_order") == "bgr":
         del step["channel_order"]
 

@@ -89,6 +89,13 @@ CHILDREN = {
         test=f"dict(type='Resize', keep_ratio=False), dict(type='RandomFlip'), {NORMALIZE}, {PAD}",
     ),
 }
+EXTRAS = """
+_base_ = 'test_time.py'
+data = dict(val=dict(ann_file=['data/pets.json'] * 2))
+evaluation = dict(save_best='1_bbox_mAP')
+optimizer_config = dict(type='GradientCumulativeOptimizerHook', cumulative_iters=2)
+custom_hooks = [dict(type='NumClassCheckHook'), dict(type='ExpMomentumEMAHook', total_iter=9)]
+"""
 SAMPLES = ("retina_pets", "retina_pets_crops", "retina_voc")
 #: The runtimes draw the other images of a mosaic from different generators.
 SIZES_ONLY = ("mosaic",)
@@ -98,6 +105,7 @@ SIZES_ONLY = ("mosaic",)
 def project(v2, v3, tmp_path_factory):
     root = copy_sample("plain-configs", tmp_path_factory.mktemp("inputs"))
     write_tree(root, {f"configs/{name}.py": text for name, text in CHILDREN.items()})
+    write_tree(root, {"configs/retina_extras.py": EXTRAS})
     paths = [f"configs/{name}.py" for name in (*SAMPLES, *CHILDREN)]
     v2.run(FIXTURES / "configs/inputs.py", "old.json", *paths, cwd=root)
     findings = upgrade(root)["findings"]
@@ -122,11 +130,12 @@ def test_inputs_and_scores_are_kept(project, name):
 
 
 def test_the_sample_trains_validates_and_keeps_its_best_checkpoint(project, v3):
-    paths = [f"configs/retina_{name}.py" for name in ("pets", "pets_short", "voc")]
+    paths = [f"configs/retina_{name}.py" for name in ("pets", "pets_short", "voc", "extras")]
     v3.run(FIXTURES / "configs/train.py", *paths, cwd=project)
     saved = {path.relative_to(project / "runs").as_posix() for path in project.glob("runs/*/*.pth")}
     assert {"retina_pets/epoch_2.pth", "retina_pets_short/iter_3.pth"} <= saved
     assert any(name.startswith("retina_pets/best_coco_bbox_mAP") for name in saved)
+    assert any(name.startswith("retina_extras/best_1_coco_bbox_mAP") for name in saved)
     assert any(name.startswith("retina_voc/best_pascal_voc_mAP") for name in saved)
 
 
