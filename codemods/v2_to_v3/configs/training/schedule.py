@@ -86,7 +86,7 @@ def _convert(config: Config, key: str, target: str) -> None:
         )
     for caveat in schedule.caveats:
         message = f"the `{options['policy']}` policy is not kept exactly: {caveat}"
-        config.report(Safety.REVIEW, options["policy"], message, "check `param_scheduler`")
+        config.report(Safety.REVIEW, options, message, "check `param_scheduler`")
     schedulers = [*as_list(config.get("param_scheduler")), *schedulers]
     config.put("param_scheduler", schedulers, like=config.key(key))
     del config[key]
