@@ -62,3 +62,10 @@ def is_old(config: Config) -> bool:
     """Whether a config is still in 2.x's form, for what reads the same in both series."""
     has_old_keys = not {"data", "runner", "lr_config"}.isdisjoint(config)
     return has_old_keys and "train_dataloader" not in config
+
+
+def is_unused_dataset_base(config: Config) -> bool:
+    """Keys that a model or schedule base owns would clash with it once something inherits both."""
+    others = {"model", "runner", "train_cfg", "default_hooks"}
+    has_data = "data" in config or "train_dataloader" in config
+    return has_data and others.isdisjoint(config.whole)

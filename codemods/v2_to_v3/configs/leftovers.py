@@ -48,8 +48,14 @@ class UnreadKeys(ConfigCodemod):
     def rewrite(self, config: Config, context: Context) -> None:
         for key, value in config.items():
             is_old = _OLD_SETTINGS.fullmatch(key) and key not in _REPORTED and value
-            if is_old and not config.is_variable(key) and not context.code_paths(key):
-                config.report(Safety.REVIEW, key, f"nothing in mmdet 3 reads `{key}`", "delete it")
+            is_read = is_old and key != "evaluation" and context.code_paths(key)
+            if is_old and not config.is_variable(key) and not is_read:
+                fix = (
+                    "upgrade again once a config inherits this"
+                    if key == "evaluation"
+                    else "delete it"
+                )
+                config.report(Safety.REVIEW, key, f"nothing in mmdet 3 reads `{key}`", fix)
         parts = [("models", *found) for found in _model_parts("model", native_model(config))]
         parts += [("hooks", True, hook) for hook in as_list(config.get("custom_hooks"))]
         for split in SPLITS:

@@ -1,7 +1,7 @@
 import posixpath
 from typing import Any
 
-from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, picked
+from codemods.v2_to_v3.configs.common import ON_STOCK_MMDET, as_list, is_unused_dataset_base, picked
 from codemods.v2_to_v3.configs.data.datasets import one_per_file
 from codemods.v2_to_v3.configs.data.splits import innermost, old_splits, stock_ancestor
 from migrate.api import (
@@ -19,9 +19,10 @@ from migrate.api import (
 Metric = dict[str, Any]
 _COCO_OPTIONS = ("classwise", "proposal_nums", "iou_thrs", "metric_items")
 _BEST = ("save_best", "rule", "greater_keys", "less_keys")
+_TIMING = ("interval", "start", "dynamic_intervals")
 #: What the loop took, what a metric takes, and what only said how results were gathered.
 _KNOWN = {
-    *("interval", "start", "by_epoch", "dynamic_intervals", "metric", "jsonfile_prefix"),
+    *(*_TIMING, "by_epoch", "metric", "jsonfile_prefix"),
     *("iou_thr", "ioa_thr", "scale_ranges", "use_group_of", "nproc", "outfile_prefix"),
     *("gpu_collect", "tmpdir", "broadcast_bn_buffer", "logger", "out_dir", "file_client_args"),
     *_COCO_OPTIONS,
@@ -53,10 +54,12 @@ class Evaluators(ConfigCodemod):
         Example(
             path="configs/data.py",
             before="""
+                model = dict(type='RetinaNet')
                 data = dict(val=dict(type='VOCDataset', img_prefix='VOC2012/'))
                 evaluation = dict(metric='mAP', save_best='mAP')
             """,
             after="""
+                model = dict(type='RetinaNet')
                 data = dict(val=dict(type='VOCDataset', img_prefix='VOC2012/'))
                 val_evaluator = dict(type='VOCMetric', metric='mAP', eval_mode='area')
                 val_cfg = dict(type='ValLoop')
@@ -83,7 +86,10 @@ class Evaluators(ConfigCodemod):
                 config[key] = config[f"{split}_cfg"] = None
         for key, loop in loops.items():
             config.put(key, loop, like=like)
-        _move_save_best(config, options)
+        if not is_unused_dataset_base(config):
+            _move_save_best(config, options)
+        elif waiting := picked(options, *_TIMING, *_BEST):
+            config.put("evaluation", waiting, like=like)
         for name in [name for name in options if name not in _KNOWN]:
             config.report(
                 Safety.MANUAL,

@@ -6,13 +6,14 @@ from codemods.v2_to_v3.configs.common import (
     as_list,
     imply,
     insert_after,
+    is_unused_dataset_base,
     native_model,
 )
 from codemods.v2_to_v3.configs.data import test_time
 from codemods.v2_to_v3.configs.data.preprocessor import FORMATTING, Division, Route, flatten
 from codemods.v2_to_v3.configs.data.splits import innermost, old_splits, routes
 from codemods.v2_to_v3.configs.data.transforms import Step, convert_step
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, commented
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, clone, commented
 
 _PACKED_BY_3X = (
     *("img", "proposals", "gt_bboxes", "gt_bboxes_ignore", "gt_labels", "gt_masks"),
@@ -82,6 +83,7 @@ class Pipelines(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
+        _adopt_preprocessor(config)
         rescales_maps = _rescales_maps(config.whole)
         used = [
             (Route(flatten([*chain(*lists)]), split == "train", rescales_maps), lists)
@@ -92,7 +94,7 @@ class Pipelines(ConfigCodemod):
         named = [
             (Route(flatten(steps), _trains(steps, used), rescales_maps), [steps])
             for steps in config.values()
-            if _is_old(steps)
+            if isinstance(steps, list) and _is_old(steps)
         ]
         if not used and not named:
             return
@@ -108,8 +110,15 @@ class Pipelines(ConfigCodemod):
                     _convert(config, steps, route, moved, in_use=position < len(used))
 
 
+def _adopt_preprocessor(config: Config) -> None:
+    """A dataset base that was migrated on its own could not put it into a model."""
+    wanted = {"data", "model", "data_preprocessor"} <= config.keys()
+    if wanted and not config.is_variable("data_preprocessor"):
+        config.put("model.data_preprocessor", clone(config["data_preprocessor"]))
+
+
 def _is_old(steps: Any) -> bool:
-    return isinstance(steps, list) and any(
+    return isinstance(steps, list | tuple) and any(
         isinstance(step, dict)
         and (
             step.get("type") in ("Collect", "DefaultFormatBundle")
@@ -143,7 +152,11 @@ def _add_preprocessor(config: Config, division: Division) -> None:
     resizing = [one for one in as_list(earlier.get("batch_augments")) if "Pad" not in one["type"]]
     if resizing:
         settings["batch_augments"] = [*settings.get("batch_augments", []), *resizing]
-    if "model" not in config:
+    if is_unused_dataset_base(config):
+        comment = "The runner gives this to a model that has no data_preprocessor of its own."
+        config.put("data_preprocessor", settings, like=config.key("data"), comment=comment)
+        return
+    if not config.get("model"):
         config.put("model", {}, like=None)
     insert_after(config["model"], "type", "data_preprocessor", settings)
 

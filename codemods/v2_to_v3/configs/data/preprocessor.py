@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from codemods.v2_to_v3.configs.common import as_list, picked
 from migrate.api import Section
 
 Step = dict[str, Any]
@@ -60,7 +61,11 @@ class Route:
     @property
     def normalisation(self) -> Any:
         step = self.normalize
-        return step and (list(step["mean"]), list(step["std"]), step.get("to_rgb", True))
+        return step and (
+            as_list(step.get("mean")),
+            as_list(step.get("std")),
+            step.get("to_rgb", True),
+        )
 
     @property
     def final_pad(self) -> Step | None:
@@ -145,7 +150,7 @@ class Division:
     def preprocessor(self) -> Section:
         settings = Section(type="DetDataPreprocessor")
         if self.normalises and (step := self.routes[0].normalize):
-            settings.update(mean=step["mean"], std=step["std"], bgr_to_rgb=step.get("to_rgb", True))
+            settings.update(**picked(step, "mean", "std"), bgr_to_rgb=step.get("to_rgb", True))
         padding = {
             "pad_mask": any(one.trains and one.loads("with_mask") for one in self.routes),
             "pad_seg": any(one.trains and one.loads("with_seg") for one in self.routes),

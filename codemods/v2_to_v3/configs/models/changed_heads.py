@@ -60,7 +60,7 @@ class ChangedHeads(ConfigCodemod):
         model = native_model(config)
         if not is_old(config.whole):
             return
-        size = config.find("model.test_cfg.min_bbox_size", 0)
+        size = config.find("model.test_cfg.min_bbox_size") or 0
         if model and size > 0 and is_stock(config.find("model.bbox_head.type", ""), context):
             model["test_cfg"]["min_bbox_size"] = -1
         for part in typed_dicts(model):

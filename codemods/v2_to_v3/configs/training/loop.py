@@ -1,4 +1,4 @@
-from codemods.v2_to_v3.configs.common import by_iteration
+from codemods.v2_to_v3.configs.common import by_iteration, is_unused_dataset_base
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, origin_of
 
 _LOOPS = {
@@ -99,6 +99,8 @@ def _convert_timing(config: Config, evaluation: dict[str, object]) -> None:
             f"it now runs at the multiples of {interval} from there",
         )
     evaluation.pop("by_epoch", None)
+    if interval != 1 and is_unused_dataset_base(config):
+        return  # it is converted once a config inherits this beside a schedule
     # Beside the loop it is a knob to keep; from another file it would only restate the default.
     sources = [
         getattr(origin_of(one), "source", None) for one in (interval, config.get("train_cfg"))

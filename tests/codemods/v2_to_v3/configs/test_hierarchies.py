@@ -125,3 +125,17 @@ def test_windows_line_endings_and_tabs_are_kept(tmp_path):
         "\tdataset=dict(data_prefix=dict(img='a/')))",
         "",
     ]
+
+
+def test_a_dataset_base_that_nothing_used_can_be_inherited_later(together, tmp_path):
+    root = copy_sample("plain-configs", tmp_path)
+    spare = (root / "configs/_base_/pets.py").read_text().replace("120, 100, 80", "1, 2, 3")
+    (finding,) = upgrade(write_tree(root, {"configs/_base_/spare.py": spare}))["findings"]
+    assert "reads `evaluation`" in finding["message"]
+
+    child = "_base_ = ['_base_/retina.py', '_base_/spare.py', '_base_/schedule.py']\n"
+    child += "data = dict(samples_per_gpu=2)\n"
+    assert upgrade(write_tree(root, {"configs/late.py": child}))["findings"] == []
+    late, usual = resolved(root, "late"), resolved(together, "retina_pets")
+    assert late["model"]["data_preprocessor"]["mean"] == [1, 2, 3]
+    assert late["default_hooks"] == usual["default_hooks"]
