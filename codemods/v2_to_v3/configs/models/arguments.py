@@ -69,6 +69,8 @@ class ModelArguments(ConfigCodemod):
             elif kind in _RESPELL and not is_own_class(kind, context):
                 _RESPELL[kind](part)
         if is_old(config.whole):
+            if model and config.find("model.rpn_head.type") == "CascadeRPNHead":
+                model["rpn_head"].setdefault("num_classes", 1)
             _unsample(model.get("bbox_head"), config.find("model.train_cfg"))
             _unsample(model.get("rpn_head"), config.find("model.train_cfg.rpn"))
 
@@ -117,10 +119,6 @@ def _match_costs(part: Part) -> None:
     part["match_costs"] = [part.pop(name, default) for name, default in costs.items()]
 
 
-def _cascade_rpn(part: Part) -> None:
-    part.setdefault("num_classes", 1)
-
-
 def _dilations(part: Part) -> None:
     part.setdefault("block_dilations", [2, 4, 6, 8])  # fixed in the code of early releases
 
@@ -163,7 +161,6 @@ _RESPELL: dict[str, Callable[[Part], None]] = {
     "PAFPN": _extra_levels,
     "NASFPN": lambda part: drop(part, "add_extra_convs"),
     "StageCascadeRPNHead": lambda part: drop(part, "sampling"),
-    "CascadeRPNHead": _cascade_rpn,
     "HungarianAssigner": _match_costs,
     "MaskHungarianAssigner": _match_costs,
     "PanopticFPNHead": _panoptic_head,
