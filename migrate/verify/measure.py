@@ -23,7 +23,7 @@ class Record:
     """The results of one config's probes, or of the whole project's."""
 
     folder: Path
-    shared: Path | None = None
+    shared: Path
     """Holds the synthetic data and the weights that both stacks use."""
     _read: dict[str, Result | None] = field(default_factory=dict)
 
@@ -42,7 +42,9 @@ class Job:
     config: str
     baseline: Record | None = None
     """The old stack's record, whose data, weights and epoch length are to be used."""
-    skip: Sequence[str] = ()
+    two_processes: bool = True
+    converted: bool = False
+    """Whether to use the old weights as `migrate checkpoint` has converted them."""
 
 
 @dataclass(frozen=True)
@@ -98,10 +100,9 @@ class Bench:
             )
         except CallFailed as error:
             (folder / "stack.json").write_text(json.dumps({"error": str(error)}))
-        return Measured(Record(folder), records)
+        return Measured(Record(folder, folder), records)
 
     def _order(self, side: Side, job: Job, record: Record) -> dict[str, Any]:
-        assert record.shared
         record.shared.mkdir(parents=True, exist_ok=True)
         stock = {"script": side.stack.stock_script, "register": side.tree.registering_modules}
         own: dict[str, Any] = {"script": side.tree.script, "register": []}
@@ -117,6 +118,6 @@ class Bench:
             "unread": start.get("unread"),
             "epoch_length": start.get("epoch_length"),
             "checkpoint": str(self.checkpoint) if self.checkpoint and not side.is_old else None,
-            "two_processes": not side.is_old and "ranks" not in job.skip,
-            "skip": list(job.skip),
+            "two_processes": job.two_processes and not side.is_old,
+            "converted": job.converted,
         }

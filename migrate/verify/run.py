@@ -15,12 +15,13 @@ from migrate.project.root import locate
 from migrate.verify.checks import Check, Verification, not_checked
 from migrate.verify.choose import Choice, choose_configs
 from migrate.verify.compare import check_config, check_project
+from migrate.verify.converting import with_converted_weights
 from migrate.verify.copies import apply_changes, copy_project
 from migrate.verify.history import Past, find_past
 from migrate.verify.measure import Bench, Job, Measured, Side
 from migrate.verify.stack import Stack, check_versions
 from migrate.verify.tree import Tree, relative_config
-from migrate.versions import series
+from migrate.versions import parse_version, series
 
 Progress = Callable[[str], None]
 
@@ -62,6 +63,9 @@ def verify(request: Request, progress: Progress = lambda _: None) -> Verificatio
         side = Side(Tree(copy_project(root, scratch / "new", {})), stack, is_old=False)
         jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
         new = bench.measure(side, jobs, loaded)
+        if old_stack and "mmdet" in old_stack.versions and not tree.project.package_path:
+            release = parse_version(old_stack.versions["mmdet"])
+            new = with_converted_weights(bench, side, jobs, new, release)
 
         result.checks.append(Check(None, "versions", check_versions(stack, tree)))
         result.checks += check_project(tree, loaded, old, new)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -38,6 +39,9 @@ def parameters(pair: Pair) -> Verdict:
     if old == new:
         return Verdict(Status.SAME, f"{len(new)} names and shapes")
     gone, added = [n for n in old if n not in new], [n for n in new if n not in old]
+    if pair.new_value("start")["converted"]:
+        detail = "renamed; `migrate checkpoint` converts old weights, and has for the checks below"
+        return different(detail, some(gone), some(added))
     if prefix := added_prefix(gone, added):
         detail = f"{plural(len(gone), 'name')} gained the prefix `{prefix}`"
         return different(detail, gone[0], prefix + gone[0], pair.keys.at("model.type"))
@@ -51,13 +55,16 @@ def parameters(pair: Pair) -> Verdict:
 
 
 def added_prefix(plain: list[str], prefixed: list[str]) -> str | None:
-    """What stands before most of the `plain` names in the other list."""
-    others = set(prefixed)
-    for name in prefixed if plain else ():
-        prefix = name.removesuffix(plain[0])
-        if prefix != name and prefix and 2 * sum(prefix + n in others for n in plain) > len(plain):
-            return prefix
-    return None
+    """What most of the `prefixed` names have in front of one of the `plain` names."""
+    known = set(plain)
+    starts = Counter(
+        name[:end]
+        for name in prefixed
+        for end in range(1, len(name))
+        if name[end - 1] == "." and name[end:] in known
+    )
+    likely = [start for start, count in starts.most_common(1) if 2 * count > len(prefixed)]
+    return likely[0] if likely else None
 
 
 def _owner(pair: Pair, name: str) -> Lead:

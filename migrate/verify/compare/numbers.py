@@ -54,6 +54,8 @@ def gradients(pair: Pair) -> Verdict:
     old, new = old["gradients"], new["gradients"]
     if not old and not new:
         return not_checked("neither stack updates the weights in its second step")
+    if pair.new_value("start")["converted"]:  # parameters may have moved between parts
+        old, new = ({"all": math.hypot(*norms.values())} for norms in (old, new))
     parts = dict.fromkeys([*old, *new])
     wrong = [p for p in parts if not close(old.get(p, 0), new.get(p, 0), GRADIENT_SHARE, 1e-6)]
     if not wrong:
@@ -173,7 +175,8 @@ def _comparable(pair: Pair, probe: str) -> tuple[Any, Any]:
     if pair.old and "error" in (pair.old.get("weights") or {}):
         raise Settled(not_checked(pair.why_no_old("weights")))
     before, after = (one["parameters"] for one in pair.both("built"))
-    if any(before.get(name) != shape for name, shape in after.items()):
+    converted = pair.new_value("start")["converted"]
+    if not converted and any(before.get(name) != shape for name, shape in after.items()):
         raise Settled(not_checked("the parameters differ, so the weights cannot be the same"))
     return old, new
 

@@ -72,7 +72,8 @@ def given(pair: Pair) -> Verdict | None:
 def old_checkpoint(pair: Pair) -> Verdict | None:
     if not pair.new.get("old_checkpoint"):
         return not_checked(pair.why_no_old("weights")) if pair.old else None
-    return _fills_model(pair, "old_checkpoint", "a checkpoint of the old model")
+    converted = "converted " if pair.new_value("start")["converted"] else ""
+    return _fills_model(pair, "old_checkpoint", f"a {converted}checkpoint of the old model")
 
 
 def _fills_model(pair: Pair, probe: str, what: str) -> Verdict:

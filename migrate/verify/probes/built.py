@@ -12,7 +12,8 @@ _OPTIONS = ("lr", "weight_decay", "momentum", "betas", "eps", "nesterov", "amsgr
 
 def describe(session: Session) -> dict[str, Any]:
     model = session.model
-    used = [*model.modules(), *parts(session.dataset), *session.runner._hooks]
+    adapted = getattr(model, "detector", None)
+    used = [adapted, *model.modules(), *parts(session.dataset), *session.runner._hooks]
     return {
         "parameters": {name: list(one.shape) for name, one in model.state_dict().items()},
         "optimizer": _optimizer(session),

@@ -22,7 +22,7 @@ class Measurement:
         self.job = job
         self.probes = probes
         self.folder = Path(job["results"])
-        self.weights = Path(job["shared"], "weights.pth")
+        self.weights = Path(job["shared"], "converted.pth" if job["converted"] else "weights.pth")
         self.loads = Loads()
 
     def take(self) -> None:
@@ -68,13 +68,11 @@ class Measurement:
 
     def _probe(self, session: Session, facts: dict[str, Any]) -> Iterator[Any]:
         def run(name: str, probe: Callable[[], Any]) -> None:
-            if name not in self.job["skip"]:
-                self.probes.run(self._result(name), probe)
+            self.probes.run(self._result(name), probe)
 
         session.calm_samples(0)
-        self.probes.report(
-            {**facts, "script": self.job["script"], "unread": self.job.get("unread")}
-        )
+        told = {key: self.job[key] for key in ("script", "unread", "converted")}
+        self.probes.report({**facts, **told})
         run("built", partial(built.describe, session))
         run("loads", partial(self.loads.arrivals, session.model))
         if self.job["checkpoint"]:
@@ -93,7 +91,7 @@ class Measurement:
         if self.weights.exists():
             weights.load(session, self.weights)
         run("predictions", partial(predictions.predict, session))
-        if "steps" not in self.job["skip"] and self.probes.enter(self._result("steps")):
+        if self.probes.enter(self._result("steps")):
             self.probes.finish((yield from training.steps(session)))
         os._exit(0)
 

@@ -162,7 +162,7 @@ def outcomes(v2, v3, tmp_path_factory):
     baseline = old.configs[CONFIG]
     v3.run("-c", PREFIXED.format(source=str(baseline.shared / "weights.pth")), cwd=root)
     jobs = [
-        Job(config, baseline, skip=() if name in IN_TWO_PROCESSES else ["ranks"])
+        Job(config, baseline, two_processes=name in IN_TWO_PROCESSES)
         for name, (config, _) in planted.items()
     ]
     new, tree = bench.measure(side(v3, root, "new"), jobs), Tree(root)
