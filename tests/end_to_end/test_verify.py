@@ -44,7 +44,9 @@ def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, 
     status, data, checks = verify(project, v3, v2)
     assert (status, alarms(checks)) == (0, {})
     assert {checks[name]["status"] for name in (*COMPARED, "gradients", "detections")} == {"same"}
-    assert checks["two processes"]["status"] == "ok"
+    # That fork's head skips a layer on a batch without boxes, and its data has no such batch.
+    doubt = "not checked" if source.name == "glimpse" else "ok"
+    assert checks["two processes"]["status"] == doubt
     assert (read_tree(project, skip=()), sorted(project.rglob("*"))) == before
     if source.name == "twin-heads":
         assert "the old side is the project's `--to 2` form" in data["notes"][0]
@@ -55,13 +57,13 @@ def test_faults_in_a_forks_own_code_and_config_are_found(v2, v3, tmp_path):
     upgrade(project)
     edit(project / "mmdet/compat/operators.py", "iou_thr, offset=offset)", "iou_thr)")
     edit(project / "configs/twin_heads.py", "find_unused_parameters = True", "")
-    (project / "mmdet/utils/later.py").write_text("import os\nfrom mmcv.runner import Hook\n")
-    status, _, checks = verify(project, v3, v2, "--config", "configs/twin_heads.py")
+    (project / "mmdet/later.py").write_text("import os\nfrom mmcv.runner import Hook\n")
+    status, _, checks = verify(project, v3, v2, "--config", "configs/twin_heads_sparse.py")
     assert status == 1
     assert (checks["operators"]["old"], checks["operators"]["new"]) == ("offset 1", "offset 0")
     assert checks["operators"]["leads"][0]["place"].startswith("mmdet/compat/operators.py:")
     assert "find_unused_parameters is off" in checks["two processes"]["detail"]
-    assert checks["modules import"]["leads"][0]["place"] == "mmdet/utils/later.py:2"
+    assert checks["modules import"]["leads"][0]["place"] == "mmdet/later.py:2"
 
 
 def test_the_new_stack_alone_compares_nothing_and_checks_a_given_checkpoint(v2, tmp_path):

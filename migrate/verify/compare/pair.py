@@ -55,7 +55,7 @@ class Pair:
 
 def failure(result: Result) -> Verdict:
     place = result.get("place")
-    return failed(result["error"], Lead("the last line of the project's", place) if place else None)
+    return failed(result["error"], Lead("where it happened", place) if place else None)
 
 
 def close(old: Any, new: Any, share: float, floor: float = 0.0) -> bool:

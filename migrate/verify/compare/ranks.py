@@ -38,6 +38,10 @@ def _unused_parameters(pair: Pair, ranks: list[Any], refused: str | None) -> Ver
     when = "" if ranks[0]["unused"] or refused else " on a rank without boxes"
     found = f"no gradient reaches {plural(len(unused), 'parameter')}{when} ({some(unused)})"
     flag = ranks[0]["find_unused_parameters"]
+    if when and unused and not flag and not ranks[1]["may_starve"]:
+        return not_checked(
+            f"{found}; no such batch was seen, but set find_unused_parameters if your data has any"
+        )
     if unused and not flag:
         lead = pair.keys.at("find_unused_parameters", " must be True, and reach the wrapper")
         return failed(f"{found}, and find_unused_parameters is off", lead)

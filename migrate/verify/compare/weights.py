@@ -106,9 +106,9 @@ def _leads(pair: Pair, load: Any, source: str, name: str) -> list[Lead | None]:
 
 
 def _prefix(pair: Pair, load: Any) -> Lead | None:
-    if prefix := added_prefix(load["missing"], load["keys"]):
-        return Lead(f"the checkpoint's keys start with `{prefix}`, and the model's do not")
     names = list(pair.new_value("built")["parameters"])
+    if prefix := added_prefix(names, load["keys"]):
+        return Lead(f"the checkpoint's keys start with `{prefix}`, and the model's do not")
     if not load["arrived"] and (prefix := added_prefix(load["keys"], names)):
         return Lead(f"the model's keys start with `{prefix}`, and the checkpoint's do not")
     return None

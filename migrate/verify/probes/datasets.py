@@ -12,7 +12,7 @@ from . import synthetic
 OWN, SYNTHETIC, STAND_IN = "own", "synthetic", "stand-in"
 """The user's files; synthetic ones in the config's dataset class; or in stock CocoDataset."""
 SPLITS = ("train", "val", "test")
-_GENERAL = {"pipeline", "test_mode", "filter_empty_gt", "filter_cfg", "samples_per_gpu"}
+_GENERAL = {"ann_file", "pipeline", "test_mode", "filter_empty_gt", "filter_cfg", "samples_per_gpu"}
 
 
 def sections(value: Any) -> Iterator[Any]:
@@ -105,7 +105,11 @@ def _point(source: Any, lineage: set[str], native: bool, folder: Path) -> None:
             source.pop(key, None)
     elif any("DOTA" in name or "SODAA" in name for name in lineage):
         annotations = base / "dota"
-    source["ann_file"] = str(annotations)
+    # A list stands for several datasets, which the other stack may spell one by one.
+    files = source.get("ann_file")
+    source["ann_file"] = (
+        [str(annotations)] * len(files) if isinstance(files, list) else str(annotations)
+    )
     if native:
         source["data_prefix"] = prefix
     else:

@@ -30,6 +30,17 @@ def training(session: Session) -> list[dict[str, Any]]:
     return draws
 
 
+def may_lack_boxes(session: Session) -> bool:
+    """Whether the training set keeps images without objects, or a transform can leave none."""
+    for part in parts(session.dataset):
+        options = {**vars(part), **(vars(part).get("filter_cfg") or {})}
+        if options.get("filter_empty_gt") is False or options.get("allow_negative_crop"):
+            return True
+    with chance.fixed(chance.CALM):
+        samples = (session.dataset[index] for index in range(min(8, len(session.dataset))))
+        return any(_targets(sample).get("boxes") == [] for sample in samples)
+
+
 def testing(session: Session) -> dict[str, Any]:
     reach, dataset = _watch_backbone(session.model), session.test_dataset()
     with chance.fixed(chance.CALM):

@@ -86,8 +86,7 @@ class Measurement:
         if self.weights.exists():
             run("old_checkpoint", partial(self.loads.load_into, session, str(self.weights)))
         elif self.probes.enter(self._result("weights")):
-            yield from weights.make(session, self.weights)
-            self.probes.finish(True)
+            yield from weights.make(session, self.weights, partial(self.probes.finish, True))
         if self.weights.exists():
             weights.load(session, self.weights)
         run("predictions", partial(predictions.predict, session))

@@ -16,6 +16,7 @@ import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
 
 from . import chance
+from .inputs import may_lack_boxes
 from .session import Session
 from .training import watch_losses
 
@@ -64,7 +65,7 @@ class Rank:
         reached: set[str] = set()
         for name, parameter in waiting.items():
             parameter.register_hook(lambda grad, name=name: _reach(reached, name, grad))
-        self.note(started=True)
+        self.note(started=True, may_starve=starved and may_lack_boxes(session))
         with chance.fixed(chance.CALM, np.inf):
             yield session.collate(samples)
         self.note(logged=list(losses[0]), unused=[name for name in waiting if name not in reached])

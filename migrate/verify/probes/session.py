@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import inspect
 import sys
 from typing import Any, Iterator
 
@@ -97,7 +98,10 @@ class Session:
         section.pop("samples_per_gpu", None)
         for frame in self._frames:
             if "build_dataset" in frame.f_globals:
-                return frame.f_globals["build_dataset"](section, dict(test_mode=True))
+                build = frame.f_globals["build_dataset"]
+                if len(inspect.signature(build).parameters) == 1:
+                    return build(type(section)(section, test_mode=True))
+                return build(section, dict(test_mode=True))
         raise Unmeasurable("the training script has no build_dataset to build the test set with")
 
     def predict(self, sample: Any) -> Any:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from typing import Any, Generator
-from unittest.mock import patch
 
 import numpy as np
-import torch
 
 from . import chance, tracing
 from .session import Session
 
 
 def steps(session: Session) -> Generator[Any, None, dict[str, Any]]:
-    """The first step has no backward pass, so the second starts from the same weights."""
+    """Both start from the same weights, so that a difference in one does not reach the other."""
     losses, update = watch_losses(session), _watch_update(session)
     layers, operators = tracing.watch_layers(session.model), tracing.watch_operators()
     first = session.collate(session.calm_samples(0))
     second = session.collate(session.calm_samples(1, session.smallest_batch))
-    with patch.object(torch.Tensor, "backward"), chance.fixed(chance.CALM, np.inf):
-        yield first
-    with chance.fixed(chance.CALM, np.inf):
-        yield second
+    start = [one.detach().clone() for one in session.model.parameters()]
+    for batch in (first, second):
+        for parameter, value in zip(session.model.parameters(), start):
+            parameter.data.copy_(value)
+        with chance.fixed(chance.CALM, np.inf):
+            yield batch
     return {"losses": losses, "gradients": update, "layers": layers, "operators": operators}
 
 

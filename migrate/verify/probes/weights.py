@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import zlib
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 import numpy as np
 import torch
@@ -20,21 +20,25 @@ _POOL = 1_000_003
 _LINEAR = (torch.nn.modules.conv._ConvNd, torch.nn.Linear)
 
 
-def make(session: Session, path: Path) -> Iterator[Any]:
-    """Yields the batch that the runner is to pass through the model."""
+def make(session: Session, path: Path, done: Callable[[], None]) -> Iterator[Any]:
+    """Yields the batch that the runner is to pass through the model. `done` must not return."""
+
+    def save(*arguments: Any, **options: Any) -> None:
+        torch.save({"state_dict": session.model.state_dict(), "meta": {}}, path.with_suffix(".tmp"))
+        path.with_suffix(".tmp").replace(path)
+        done()
+
     _randomise(session.model)
     for layer in session.model.modules():
         if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):
             _once(layer.register_forward_pre_hook, _take_statistics)
         elif isinstance(layer, _LINEAR):
             _once(layer.register_forward_hook, _scale_to_unit)
-    torch.Tensor.backward = lambda *arguments, **options: None
+    torch.Tensor.backward = save
     batch = session.collate(session.calm_samples(0, session.smallest_batch))
     with chance.fixed(chance.CALM, np.inf):
         yield batch
-    state = session.model.state_dict()
-    torch.save({"state_dict": state, "meta": {}}, path.with_suffix(".tmp"))
-    path.with_suffix(".tmp").replace(path)
+    save()
 
 
 def load(session: Session, path: Path) -> None:

@@ -109,6 +109,7 @@ FAULTS = {
         "        losses['loss_rpn_cls'] = [",
         "two processes",
         "on a rank without boxes (roi_head.bbox_head.fc_reg.weight",
+        {"settings"},
     ),
     "unequal loss keys": fault(
         "        return losses\n",
@@ -139,6 +140,8 @@ def plant(root, name):
             assert not place and text.count(one.right) == 1
             place = copy, text[: text.index(one.right)].count("\n") + 1
         text = text.replace(one.right, one.wrong).replace("['gears']", f"['{tag}']")
+        if name == "unused parameter":  # harmless unless a batch can be without boxes
+            text = text.replace("filter_empty_gt=True", "filter_empty_gt=False")
         (root / copy).parent.mkdir(exist_ok=True)
         (root / copy).write_text(text + (AFTER_PREDICTING if "def rescale" in text else ""))
     assert place
