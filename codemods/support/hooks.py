@@ -89,7 +89,12 @@ class OptimizerHook(Hook):
         return torch.nn.utils.clip_grad_norm_(used, **(self.grad_clip or {})) if used else None
 
     def after_train_iter(self, runner: Any) -> None:
-        update_parameters(runner.optim_wrapper, runner.outputs["loss"])
+        wrapper = runner.optim_wrapper
+        if self.grad_clip is not None:
+            # Inside the wrapper's step, where mixed-precision gradients are back to scale.
+            wrapper.clip_grad_kwargs, wrapper.grad_name = self.grad_clip, "grad_norm"
+            wrapper.clip_func = lambda params, **_: self.clip_grads(params)
+        update_parameters(wrapper, runner.outputs["loss"])
 
 
 class Fp16OptimizerHook(OptimizerHook):

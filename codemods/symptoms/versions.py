@@ -61,6 +61,7 @@ SYMPTOMS = [
         "ModuleNotFoundError: No module named 'mmdet.core'",
         "The code was written for an older mmdet than the one that is imported.",
         f"{_MIGRATE} If the project ships its own mmdet/, uninstall the stock one.",
+        ("mmdet-names",),
     ),
     Symptom(
         r"module 'numpy' has no attribute '(int|float|bool|object|long|str)_?'"
@@ -132,5 +133,6 @@ SYMPTOMS = [
         "KeyError: 'SwinTransformer is already registered in model at mmdet.models.backbones.swin'",
         "The project registers a class under a name that mmdet has since taken.",
         f"{_MIGRATE} force=True would replace the stock class for every other config too.",
+        ("name-collisions",),
     ),
 ]

@@ -11,7 +11,7 @@ from tests.helpers.runtime import free_port
 pytestmark = pytest.mark.xdist_group("fork-2x")
 
 BASE = "configs/glimpse_3e.py"
-CONFIGS = ["3e", "accumulate", "own_parts", "10_steps"]
+CONFIGS = ["3e", "accumulate", "own_parts", "clamp", "10_steps"]
 RUNS = {name: ["train", f"configs/glimpse_{name}.py"] for name in CONFIGS}
 
 
@@ -25,7 +25,8 @@ def on_old_checkpoints(old):
         "resumed": ["train", BASE, "--resume-from", f"{saved}/3e/epoch_1.pth"],
         "resumed_late": ["train", BASE, "--resume-from", f"{saved}/3e/epoch_2.pth"],
         "resumed_steps": [*RUNS["10_steps"], "--resume-from", f"{saved}/10_steps/iter_4.pth"],
-        "loaded": with_options(f"load_from={saved}/3e/epoch_1.pth"),
+        # The averaging hook copies the weights in before_run, so they must be loaded by then.
+        "loaded": [*RUNS["accumulate"], "--cfg-options", f"load_from={saved}/3e/epoch_1.pth"],
         "old_options": with_options("data.samples_per_gpu=4", "optimizer.lr=0.01"),
         "detections": ["test", BASE, f"{saved}/3e/epoch_3.pth"],
     }
@@ -121,6 +122,10 @@ def test_training_ends_at_the_same_weights(old, new, name):
 def test_the_runs_that_are_compared_differ_from_each_other(old):
     names = [*CONFIGS, "two", "loaded", "old_options"]
     assert len({str(old[name]["weights"]) for name in names}) == len(names)
+
+
+def test_the_runner_does_not_reseed_the_generators(old, new):
+    assert new["3e"]["next_random"] == old["3e"]["next_random"]
 
 
 def test_a_new_checkpoint_resumes_and_keeps_its_meta(old, new):

@@ -87,10 +87,19 @@ class MmcvNames(PythonCodemod):
             """,
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            "from mmcv.runner import Hook\n", path="mmcv/__init__.py", findings=(Safety.MANUAL,)
+        ),
         Example("import mmcv\n\nimage = mmcv.imread('a.jpg')\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
+        if file.name.split(".")[0] == "mmcv":
+            if file.name == "mmcv":
+                message = "the project ships its own mmcv, which would hide the installed mmcv 2"
+                fix = "move what you changed in it into the project, and delete this folder"
+                context.report(Safety.MANUAL, file.path, 1, message, fix)
+            return
         self._attributes(file, context)
         for alias, qualified in file.imported():
             if qualified.split(".")[0] == "mmcv":

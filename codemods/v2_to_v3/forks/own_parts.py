@@ -1,7 +1,7 @@
 from typing import Any
 
 from codemods.v2_to_v3.forks.own_classes import RUNNERS, is_apex_runner, only_updates, own_class
-from migrate.api import Config, ConfigCodemod, Context, Example, Section, Shape, rename
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, rename
 
 HOOKS = """
 from mmcv.runner import LrUpdaterHook, OptimizerHook
@@ -67,6 +67,8 @@ def _schedule(config: Config, context: Context) -> None:
     if policy and own_class(context, name):
         rename(config["lr_config"], "policy", "type")
         config["lr_config"]["type"] = name
+        if config.whole.has("runner.max_iters") or config.whole.has("train_cfg.max_iters"):
+            config["lr_config"].setdefault("by_epoch", False)  # as IterBasedRunner did
         config.move("lr_config", "default_hooks.lr_updater")
 
 
@@ -74,6 +76,10 @@ def _updater(config: Config, context: Context) -> None:
     section: dict[str, Any] = config["optimizer_config"]
     kind = section.get("type")
     if kind and not only_updates(context, kind):
+        if section.get("use_fp16"):
+            message = f"{kind} has logic of its own and scales the loss with apex, which is gone"
+            fix = "make its update through runner.optim_wrapper, with type='AmpOptimWrapper'"
+            config.report(Safety.MANUAL, "optimizer_config.use_fp16", message, fix)
         section["priority"] = "ABOVE_NORMAL"
         config.move("optimizer_config", "default_hooks.optimizer")
         return

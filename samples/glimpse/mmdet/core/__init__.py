@@ -1,8 +1,9 @@
-from .hooks import (DistOptimizerHook, HalvingLrUpdaterHook,
-                    SignOptimizerHook, SizeRampHook)
+from .hooks import (ClampOptimizerHook, DistOptimizerHook,
+                    HalvingLrUpdaterHook, SignOptimizerHook, SizeRampHook)
 from .runners import EpochBasedRunnerAmp, TwoViewRunner
 
 __all__ = [
-    'DistOptimizerHook', 'EpochBasedRunnerAmp', 'HalvingLrUpdaterHook',
-    'SignOptimizerHook', 'SizeRampHook', 'TwoViewRunner'
+    'ClampOptimizerHook', 'DistOptimizerHook', 'EpochBasedRunnerAmp',
+    'HalvingLrUpdaterHook', 'SignOptimizerHook', 'SizeRampHook',
+    'TwoViewRunner'
 ]

@@ -42,6 +42,15 @@ class SignOptimizerHook(OptimizerHook):
 
 
 @HOOKS.register_module()
+class ClampOptimizerHook(OptimizerHook):
+
+    def clip_grads(self, params):
+        for parameter in params:
+            if parameter.grad is not None:
+                parameter.grad.clamp_(**self.grad_clip)
+
+
+@HOOKS.register_module()
 class DistOptimizerHook(OptimizerHook):
     """Adds up gradients over some steps, with apex if asked."""
 
