@@ -4,6 +4,7 @@ from codemods.v2_to_v3.plugins.carrying.adapter_config import AdapterConfig
 from codemods.v2_to_v3.plugins.carrying.bases import CheckoutBases
 from codemods.v2_to_v3.plugins.carrying.carry import Carry
 from codemods.v2_to_v3.plugins.carrying.placeholders import Placeholders
+from codemods.v2_to_v3.plugins.carrying.runner_patches import RunnerPatches
 from codemods.v2_to_v3.plugins.native.apex import ApexParts, ApexSettings
 from codemods.v2_to_v3.plugins.native.collisions import NameCollisions, RenamedTypes
 from codemods.v2_to_v3.plugins.native.constructors import OptimizerConstructors
@@ -44,6 +45,7 @@ CODEMODS: list[type[Codemod]] = [
     Launchers,
     Notebooks,
     Placeholders,
+    RunnerPatches,
     AdapterConfig,
     RenamedTypes,
     PretrainedArgument,
