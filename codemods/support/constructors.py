@@ -6,6 +6,8 @@ from typing import Any, Callable
 
 from mmengine.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS
 
+from .optimizers import OPTIMIZER_BUILDERS
+
 
 def register_constructor(name: str | None = None, force: bool = False) -> Callable[[type], type]:
     """Register a class that takes ``(optimizer_cfg, paramwise_cfg)`` and is called on a model."""
@@ -22,6 +24,7 @@ def register_constructor(name: str | None = None, force: bool = False) -> Callab
                 return OPTIM_WRAPPERS.build(dict(self.options, optimizer=self.build(model)))
 
         OPTIM_WRAPPER_CONSTRUCTORS.register_module(name or constructor.__name__, force, Wrapping)
+        OPTIMIZER_BUILDERS.register_module(name, force, constructor)  # for build_optimizer
         return constructor
 
     return register

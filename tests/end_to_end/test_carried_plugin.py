@@ -41,7 +41,9 @@ def test_only_what_the_head_reaches_is_carried(sharp):
     assert not (carried / "datasets").exists()
     assert (carried / "models/necks/fpn.py").read_text().startswith("# Copyright (c) OpenMMLab")
     assert "Apache License" in (carried / "LICENSE").read_text()
-    assert re.match(r"Carried model: [\d,]+ lines of mmdet 2.28.2 .*SharpHead", sharp.report["outcome"])
+    assert re.match(
+        r"Carried model: [\d,]+ lines of mmdet 2.28.2 .*SharpHead", sharp.report["outcome"]
+    )
     assert "DetectorAdapter" not in (sharp.project / "configs/plain.py").read_text()
     assert findings(sharp.report, "manual") == []
 

@@ -48,7 +48,9 @@ def test_its_test_script_gives_the_old_scores(trays, v3):
     assert old["scores"]["mAP"] > 0
     assert new["scores"] == pytest.approx(old["scores"])
     for name in ("bolt", "nut"):
-        np.testing.assert_allclose(new["detections"][0][name], old["detections"][0][name], atol=1e-3)
+        np.testing.assert_allclose(
+            new["detections"][0][name], old["detections"][0][name], atol=1e-3
+        )
 
 
 def test_its_training_script_keeps_weights_rates_hooks_and_evaluation(trays, v3):

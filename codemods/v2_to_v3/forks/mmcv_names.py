@@ -232,4 +232,6 @@ def _removed(file: PythonFile, context: Context, name: str) -> str:
 
 def _report_removed(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
     fix = "code that uses it fails when it runs; rewrite or delete that code if you need it"
-    context.report(Safety.MANUAL, file.path, node, f"{name} has no successor in mmcv 2", fix)
+    # Those are for NPUs and MLUs, and mmdet imports them only on such a machine.
+    safety = Safety.REVIEW if name.startswith("mmcv.device.") else Safety.MANUAL
+    context.report(safety, file.path, node, f"{name} has no successor in mmcv 2", fix)

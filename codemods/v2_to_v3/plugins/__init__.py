@@ -5,6 +5,7 @@ from codemods.v2_to_v3.plugins.carrying.bases import CheckoutBases
 from codemods.v2_to_v3.plugins.carrying.carry import Carry
 from codemods.v2_to_v3.plugins.carrying.placeholders import Placeholders
 from codemods.v2_to_v3.plugins.carrying.runner_patches import RunnerPatches
+from codemods.v2_to_v3.plugins.carrying.spellings import CarriedSpellings
 from codemods.v2_to_v3.plugins.native.apex import ApexParts, ApexSettings
 from codemods.v2_to_v3.plugins.native.collisions import NameCollisions, RenamedTypes
 from codemods.v2_to_v3.plugins.native.constructors import OptimizerConstructors
@@ -47,6 +48,7 @@ CODEMODS: list[type[Codemod]] = [
     Placeholders,
     RunnerPatches,
     AdapterConfig,
+    CarriedSpellings,
     RenamedTypes,
     PretrainedArgument,
     DatasetEvaluation,

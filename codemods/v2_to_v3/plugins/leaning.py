@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from codemods.v2_to_v3.forks.successors import SUPPORTED
 from codemods.v2_to_v3.plugins.carrying.reach import mmdet_uses
 from codemods.v2_to_v3.plugins.native.apex import is_apex_part
 from codemods.v2_to_v3.plugins.native.datasets import SERVED, unserved_construction
@@ -48,7 +49,9 @@ def class_reasons(own: OwnClass) -> Iterator[Reason]:
 
     registries = set(own.registered.values())
     for name in sorted(own.mmcv_parents - {"Hook"}):
-        if name.endswith(("Hook", "Runner", "DataParallel")) and not is_apex_part(own):
+        # Carrying helps only where the support code for forks has that parent.
+        is_served = name in SUPPORTED and name.endswith(("Hook", "Runner", "DataParallel"))
+        if is_served and not is_apex_part(own):
             yield reason(Side.WHOLE, own.node, f"extends mmcv's {name}")
     for parent in own.parents:
         side = Side.MODEL if _is_model_part(parent) else Side.WHOLE

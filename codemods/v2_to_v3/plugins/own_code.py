@@ -36,7 +36,10 @@ def is_carried(file: PythonFile) -> bool:
 
 
 def other_toolbox(file: PythonFile) -> tuple[ast.alias, str] | None:
-    tops = ((alias, name.partition(".")[0]) for alias, name in file.imported())
+    """A backbone that tries to register with several toolboxes still belongs to mmdet."""
+    tops = [(alias, name.partition(".")[0]) for alias, name in file.imported()]
+    if any(top.startswith("mmdet") for _, top in tops):
+        tops = [pair for pair in tops if not file.enclosing(pair[0], ast.Try)]
     return next((pair for pair in tops if pair[1] in OTHER_TOOLBOXES), None)
 
 

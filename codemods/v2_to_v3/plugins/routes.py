@@ -44,7 +44,13 @@ def find_routes(context: Context) -> Routes:
     """Use it as a fact, before any codemod has rewritten the plugin."""
     old = frozenset(filter(context.selected, context.fact(old_files)))
     classes = own_classes(context)
-    reasons = [r for own in classes if own.info.file.path in old for r in class_reasons(own)]
+    reasons = [
+        reason
+        for own in classes
+        if own.info.file.path in old
+        for reason in class_reasons(own)
+        if reason.side is Side.MODEL or not _is_unused(context, own)
+    ]
     models = [own for own in classes if _is_model_code(own)]
     with_models = {own.info.file.path for own in models}
     for file in filter(None, map(context.python, sorted(old))):
@@ -63,6 +69,19 @@ def find_routes(context: Context) -> Routes:
     waiting = (p for p, names in named.items() if names & types and ADAPTER not in names)
     waiting = (p for p in waiting if not configs[p].has("train_dataloader"))
     return Routes(tuple(reasons), files & old, types, frozenset(filter(context.selected, waiting)))
+
+
+def _is_unused(context: Context, own: OwnClass) -> bool:
+    """A type that nothing names is not worth the whole project; it gets a finding instead."""
+    paths = context.matching("*.py", "*.sh", "*.md", "*.ipynb")
+    others = [path for path in paths if not path.endswith("__init__.py")]
+    if not own.registered or not any(map(context.is_config, others)):
+        return False
+    names = {own.info.name, *own.registered}
+    texts = (
+        (context.read(path) or "").replace(own.info.file.code(own.node), "") for path in others
+    )
+    return not any(name in text for text in texts for name in names)
 
 
 def _is_model_code(own: OwnClass) -> bool:

@@ -116,6 +116,7 @@ class _Carrying:
     def models(self, routes: Routes) -> None:
         context = self.context
         add_support(context, "detector_adapter")
+        self.reach.has_data_side = False
         self.reach.add_name("mmdet.models.build_detector")
         for config in resolved_configs(context).values():
             if (types := model_types(config)) & routes.types:

@@ -38,6 +38,8 @@ class Reach:
     def __init__(self, release: Release, own_types: Iterable[str] = ()) -> None:
         self.release = release
         self.modules: set[str] = set()
+        self.has_data_side = True
+        """Without it, the datasets that drawing functions import for their colours stay out."""
         self._names: set[str] = set()
         self._registering: set[str] = set()
         self._seen_types = set(own_types)
@@ -71,6 +73,9 @@ class Reach:
         """Add what a file uses, and return its imports that the release does not have."""
         self.add_types(stated_types(file.text))
         uses = [(node, name) for node, name in mmdet_uses(file) if not name.startswith(leaving)]
+        if not self.has_data_side:
+            late = {node for node, _ in uses if file.enclosing(node, ast.FunctionDef)}
+            uses = [(n, name) for n, name in uses if n not in late or ".datasets" not in name]
         missing = [(node, name) for node, name in uses if not self.add_name(name)]
         return [(node, name) for node, name in missing if isinstance(node, ast.alias)]
 

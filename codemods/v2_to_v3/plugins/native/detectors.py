@@ -30,6 +30,8 @@ def only_wraps(own: OwnClass) -> bool:
     if not method or not direct or not own.parents[0].is_in("models.detectors"):
         return False
     calls, names = _upward_calls(method), parameters(method)[1:]
+    if method.body[0].lineno == method.lineno:
+        return False
     is_abstract = own.parents[0].name == "BaseDetector"
     if len(calls) != 1 or len(names) < 2 or is_abstract or method.decorator_list:
         return False

@@ -84,6 +84,11 @@ class Hooks(ClassCodemod):
     )
 
     def visit_class(self, own: OwnClass, file: PythonFile, context: Context) -> None:
+        for parent in sorted(own.mmcv_parents - {"Hook"}):
+            if parent.endswith("Hook") and own.info.methods:
+                message = f"{own.info.name} overrides parts of mmcv's {parent}, which was rewritten"
+                fix = "if a config still needs it, write it anew on mmengine's hooks"
+                context.report(Safety.MANUAL, file.path, own.node, message, fix)
         if own.mmcv_parents != {"Hook"}:
             return
         for name, method in own.info.methods.items():

@@ -2,6 +2,7 @@ import ast
 
 from codemods.common.support import add_support
 from codemods.v2_to_v3.forks.mmcv_names import MmcvNames
+from codemods.v2_to_v3.forks.model_zoo import ModelZoo
 from codemods.v2_to_v3.forks.successors import SUPPORTED
 from codemods.v2_to_v3.plugins.own_code import CARRIED, PLUGIN, is_added, is_carried, other_toolbox
 from migrate.api import Context, Example, PythonFile, Safety
@@ -72,6 +73,7 @@ class PluginMmcvNames(MmcvNames):
                 context.report(Safety.MANUAL, file.path, found[0], message, fix)
         for path in filter(context.selected, context.code_paths("auto_fp16")):
             context.edit(path, _drop_auto_fp16)
+        ModelZoo().run(context)
         super().run(context)
 
     def visit(self, file: PythonFile, context: Context) -> None:

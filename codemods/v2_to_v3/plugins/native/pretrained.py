@@ -7,6 +7,7 @@ from codemods.v2_to_v3.plugins.own_code import (
     is_super,
     own_classes,
     parameters,
+    self_uses,
 )
 from migrate.api import Config, ConfigCodemod, Context, Example, PythonFile, Safety
 
@@ -99,7 +100,7 @@ def _late_loaders(context: Context) -> set[str]:
         method = own.method("init_weights")
         is_backbone = not {"BACKBONES", "MODELS"}.isdisjoint(own.registered.values())
         late = method is not None and "pretrained" in parameters(method)
-        if is_backbone and late and not takes_pretrained(own):
+        if is_backbone and late and own.method("__init__") and not takes_pretrained(own):
             found |= {one.qualified for one in own.lineage}
     return found
 
@@ -159,10 +160,17 @@ class PretrainedArgument(ConfigCodemod):
             if constructor and (constructor.args.kwarg or "init_cfg" in parameters(constructor)):
                 # A base's stock backbone gains `init_cfg`, which this one then only switches off.
                 config["model"]["backbone"].implying(init_cfg=None)
-        elif config.find("model.pretrained") and not own.parents:
-            message = f"{own.info.name} does not take `pretrained`, so check that `init_cfg` loads"
+        elif config.find("model.pretrained") and not _honours_init_cfg(own):
+            message = f"{own.info.name} neither takes `pretrained` nor loads its `init_cfg`"
             fix = "pass `init_cfg` on to BaseModule, and call its `init_weights`"
-            config.report(Safety.REVIEW, "model.pretrained", message, fix)
+            config.report(Safety.MANUAL, "model.pretrained", message, fix)
+
+
+def _honours_init_cfg(own: OwnClass) -> bool:
+    method = own.method("init_weights")
+    if method is None:
+        return bool(own.parents) or "BaseModule" in str(own.outside)
+    return any(is_super(use.value) or use.attr == "init_cfg" for use in self_uses(method))
 
 
 def _by_type(context: Context) -> dict[str, OwnClass]:

@@ -10,6 +10,7 @@ from codemods.v2_to_v3.plugins.own_code import PLUGIN, is_native
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted, last_name
 
 _META = {"CLASSES": "classes", "PALETTE": "palette"}
+_SECTIONS = dict(model="dataset_meta", dataset="metainfo")
 _MODEL_MAKERS = ("init_detector", "build_detector", "MMDataParallel", "MMDistributedDataParallel")
 _BATCH_KEYS = ("img", "img_metas", "gt_bboxes", "gt_labels", "gt_masks")
 
@@ -33,7 +34,7 @@ class ScriptObjects(PythonCodemod):
             from mmdet.apis import init_detector
 
             model = init_detector(config, checkpoint)
-            print(model.CLASSES)
+            print(hasattr(model, 'CLASSES'), model.CLASSES)
             model.show_result(image, result, out_file='a.png')
             """,
             """
@@ -42,7 +43,7 @@ class ScriptObjects(PythonCodemod):
             from mmdet_compat.inference import show_result
 
             model = init_detector(config, checkpoint)
-            print(model.dataset_meta['classes'])
+            print(hasattr(model, 'dataset_meta'), model.dataset_meta['classes'])
             show_result(model, image, result, out_file='a.png')
             """,
             path="demo.py",
@@ -73,6 +74,8 @@ class ScriptObjects(PythonCodemod):
         for use in file.nodes(ast.Attribute):
             if use.attr in _META:
                 _class_names(file, context, use)
+        for test in file.calls_named("hasattr", "getattr"):
+            _class_names_test(file, test)
         if "mmdet" not in file.text:
             return
         own = {node.name for node in file.nodes(ast.FunctionDef)}
@@ -114,7 +117,7 @@ def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None
         file.splice(start, start, "dict(classes=")
         file.splice(end, end, ")")
     elif kind == "model" or (kind and not is_stored):
-        section = dict(model="dataset_meta", dataset="metainfo").get(kind, "METAINFO")
+        section = _SECTIONS.get(kind, "METAINFO")
         is_own_class = (
             kind == "class"
             and not source.startswith("mmdet")
@@ -126,6 +129,17 @@ def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None
         message = f"mmdet 3's models and datasets have no {use.attr}"
         fix = f"use `dataset_meta['{key}']` of a model, or `metainfo['{key}']` of a dataset"
         context.report(Safety.MANUAL, file.path, use, message, fix)
+
+
+def _class_names_test(file: PythonFile, test: ast.Call) -> None:
+    match test.args:
+        case [holder, ast.Constant("CLASSES") as name, *_] if kind := _kind(file, holder):
+            section = _SECTIONS[kind]
+            if last_name(test.func) == "hasattr":
+                file.replace(name, file.style.adapt(repr(section)))
+            elif len(test.args) == 3:
+                lookup = f"getattr({file.code(holder)}, '{section}', {{}}).get('classes', "
+                file.replace(test, f"{file.style.adapt(lookup)}{file.code(test.args[2])})")
 
 
 def _has_metainfo(context: Context, qualified: str) -> bool:
