@@ -42,7 +42,9 @@ def parameters(node: ast.FunctionDef) -> list[str]:
 def lineage(release: Release, module: str, node: ast.ClassDef) -> Iterator[ast.ClassDef]:
     yield node
     for base in filter(None, map(dotted, node.bases)):
-        home, _, name = (release.route(f"{module}.{base}") or [""])[-1].rpartition(".")
+        first, dot, rest = base.partition(".")
+        start = release.file(module).bindings().get(first)
+        home, _, name = (release.route(f"{start}{dot}{rest}") or [""])[-1].rpartition(".")
         for parent in release.file(home).tree.body if home in release.paths else ():
             if isinstance(parent, ast.ClassDef) and parent.name == name and parent is not node:
                 yield from lineage(release, home, parent)
