@@ -35,8 +35,8 @@ class _Commands(click.Group):
 def main() -> None:
     """Move mmdetection 1.x and 2.x projects to current APIs, and keep their numbers.
 
-    Exit status: 0 nothing is left to do; 1 changes are pending or a finding needs a person;
-    2 wrong usage; 3 the run failed.
+    Exit status: 0 nothing is left to do; 1 changes are pending, a finding needs a person, or verify
+    found a difference; 2 wrong usage; 3 the run failed.
     """
 
 

@@ -12,7 +12,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -71,10 +71,15 @@ class Journal:
         self.complete = complete
 
     def discard(self) -> None:
+        if not self.folder.is_dir():
+            return
         (self.folder / "manifest.json").unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
         if not journals(self.root):
-            shutil.rmtree(self.root / FOLDER, ignore_errors=True)
+            shutil.rmtree(self.folder.parent, ignore_errors=True)
+            with suppress(OSError):  # whatever else is kept there stays
+                (self.root / FOLDER / ".gitignore").unlink(missing_ok=True)
+                (self.root / FOLDER).rmdir()
 
 
 def journals(root: Path) -> list[Journal]:

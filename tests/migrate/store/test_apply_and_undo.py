@@ -67,6 +67,14 @@ def test_undo_goes_back_one_run_at_a_time(tmp_path):
     assert migrate("undo", tmp_path).exit_code == 2
 
 
+@pytest.mark.parametrize(("theirs", "status"), [(".migrate/notes.txt", 0), (".migrate", 3)])
+def test_what_others_keep_under_that_name_is_not_lost(tmp_path, theirs, status):
+    before = read_tree(small_fork(tmp_path, {theirs: "mine"}), skip=())
+    assert migrate("upgrade", tmp_path, "--to", "2", "--yes").exit_code == status
+    migrate("undo", tmp_path)
+    assert read_tree(tmp_path, skip=()) == before
+
+
 def test_undo_data_is_ignored_by_git(tmp_path):
     subprocess.run(["git", "init", "--quiet"], cwd=small_fork(tmp_path), check=True)
     upgrade(tmp_path, "--to", "2")
