@@ -14,6 +14,6 @@ CODEMODS: list[type[Codemod]] = [
     *plugins.CODEMODS,
     *forks.CODEMODS,
     *configs.CODEMODS,
-    *pins.CODEMODS,
     *checkpoints.CODEMODS,
+    *pins.CODEMODS,  # last, so that the report ends with the install commands
 ]

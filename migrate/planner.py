@@ -18,6 +18,7 @@ from migrate.plan import Plan, Safety
 from migrate.project.detect import detect
 from migrate.project.files import list_files
 from migrate.project.model import Project
+from migrate.project.neighbours import leave_out_other_toolboxes
 from migrate.project.root import locate
 from migrate.project.settings import read_settings
 from migrate.registry import find_codemod, hop_of, load_codemods
@@ -62,6 +63,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     installed = check_codemod_names(options)
     progress("reading the project", 0, 1)
     workspace = Workspace(root, list_files(root, scope, settings.exclude))
+    leave_out_other_toolboxes(workspace, scope)
     state = read_state(workspace)
     project = detect(workspace, scope, state, options.origin)
     if project.reached > target:

@@ -9,6 +9,7 @@ from pathlib import Path
 from migrate.errors import UnreadableFile
 from migrate.plan import FileEdit
 from migrate.project.files import Listing
+from migrate.project.model import is_within
 from migrate.source.text import StoredText
 
 MAX_FILE_BYTES = 2_000_000
@@ -41,6 +42,12 @@ class Workspace:
         """Paths that match a shell pattern, in which `*` also crosses folders."""
         matches = re.compile("|".join(map(translate, patterns))).match
         return sorted(filter(matches, self._paths))
+
+    def leave_out(self, folder: str, reason: str) -> None:
+        self.not_entered[folder] = reason
+        self._paths = {path: None for path in self._paths if not is_within(path, folder)}
+        self._on_disk = set(self._paths)
+        self.unreadable = {p: why for p, why in self.unreadable.items() if p in self._paths}
 
     def exists(self, path: str) -> bool:
         return path in self._paths

@@ -4,7 +4,7 @@ import pytest
 
 from migrate.project.files import list_files
 from migrate.project.root import locate
-from tests.helpers.projects import migrate, write_tree
+from tests.helpers.projects import migrate, read_tree, upgrade, write_tree
 from tests.helpers.small_fork import CODE, small_fork
 
 FORK_2 = {"mmdet/models/dense_heads/__init__.py": ""}
@@ -67,6 +67,18 @@ def test_data_outputs_environments_and_links_are_not_entered(tmp_path):
     assert listing.paths == ["lib/__init__.py", "lib/data/loader.py"]
     assert list(listing.not_entered) == ["b.py", "data", "env", "linked", "vendor", "work_dirs"]
     assert "work_dirs/a.py" in list_files(project, scope="work_dirs/a.py").paths
+
+
+def test_a_folder_built_on_another_toolbox_is_left_alone(tmp_path):
+    theirs = {"train.py": "import mmcv\nimport mmseg\n", "configs/a.py": CONFIG_2}
+    write_tree(tmp_path / "detection", PLUGIN)
+    before = read_tree(write_tree(tmp_path / "segmentation", theirs))
+    report = upgrade(tmp_path)
+    assert report["not_entered"] == {"segmentation": "built on mmseg"}
+    assert "detection/configs/a.py" in [file["path"] for file in report["files"]]
+    assert read_tree(tmp_path / "segmentation") == before
+    result = migrate("upgrade", tmp_path / "segmentation")
+    assert (result.exit_code, "built on mmseg" in result.stderr) == (2, True)
 
 
 def test_a_path_inside_a_project_finds_its_root(tmp_path):
