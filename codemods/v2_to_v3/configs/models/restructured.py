@@ -11,7 +11,7 @@ from codemods.v2_to_v3.configs.common import (
 )
 from codemods.v2_to_v3.configs.models import transformers
 from codemods.v2_to_v3.configs.models.transformers import convert_encoding, convert_stack
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, origin_of, rename
 
 Part = dict[str, Any]
 
@@ -67,7 +67,7 @@ class RestructuredModels(ConfigCodemod):
             return
         config.report(
             Safety.REVIEW,
-            kind,
+            _in_own_file(config, kind),
             f"3.x gives some parameters of this {kind} other names, and 2.x checkpoints would "
             "load without them",
             "convert each checkpoint with `migrate checkpoint`",
@@ -77,6 +77,12 @@ class RestructuredModels(ConfigCodemod):
             if "DETR" in str(kind) and any(word in name for word in ("bbox_head", "transformer")):
                 message = f"the transformer left `bbox_head`, so `{name}` matches other parameters"
                 config.report(Safety.REVIEW, name, message, "use `encoder` and `decoder`")
+
+
+def _in_own_file(config: Config, value: Any) -> Any:
+    """Checkpoints belong to one config each, so each is named, rather than their shared base."""
+    origin = origin_of(value)
+    return value if origin and origin.source.path == config.path else None
 
 
 def _detr(config: Config, model: Part, head: Part) -> None:
@@ -153,7 +159,7 @@ def _rpn(config: Config, kind: str) -> None:
         rename(rules, name, name.replace("rpn_head", "bbox_head"))
     config.report(
         Safety.REVIEW,
-        kind,
+        _in_own_file(config, kind),
         "3.x names the parameters of a stand-alone RPN `bbox_head.*`, no longer `rpn_head.*`",
         "nothing for loading, which renames them; update code that reads them by name",
     )
