@@ -10,7 +10,6 @@ from mmdet2.models import build_detector
 from mmengine import ConfigDict, DefaultScope
 from mmengine.model import BaseModel, BaseModule
 
-from .containers import DataContainer
 from .fp16 import wrap_fp16_model
 from .results import add_result
 from .samples import batch_field, image_metas
@@ -22,7 +21,7 @@ LIBRARIES = ("mmdet", "mmcv", "mmengine", "torch")
 class DetectorAdapter(BaseModel):
     """Builds the type ``detector`` from the other options, with the carried 2.x classes.
 
-    ``fields`` are the arguments that its ``forward_train`` gets besides images and metas. The
+    ``fields`` and ``test_fields`` are the arguments that it gets besides images and metas. The
     adapter and the detector share one ``__dict__``: parameters keep their names, so old
     checkpoints load, and what a hook sets on the model is seen by the detector.
     """
@@ -32,6 +31,7 @@ class DetectorAdapter(BaseModel):
         detector: str,
         data_preprocessor: Any = None,
         fields: Sequence[str] = ("gt_bboxes", "gt_labels"),
+        test_fields: Sequence[str] = (),
         **options: Any,
     ) -> None:
         super().__init__(data_preprocessor)
@@ -42,7 +42,7 @@ class DetectorAdapter(BaseModel):
         self.__dict__ = built.__dict__
         self.data_preprocessor = preprocessor
         self._detector_class = type(built)
-        self._fields = tuple(fields)
+        self._fields, self._test_fields = tuple(fields), tuple(test_fields)
         if not isinstance(built, BaseModule):
             # Before 2.12 the constructor did it.
             self._is_init = True
@@ -82,16 +82,13 @@ class DetectorAdapter(BaseModel):
     def loss(self, inputs: Any, samples: Sequence[Any]) -> dict[str, Any]:
         fields = {name: batch_field(samples, name, inputs.device) for name in self._fields}
         given = {name: value for name, value in fields.items() if value is not None}
-        return self.detector.forward(inputs, self._metas(inputs, samples), True, **given)
+        return self.detector.forward(inputs, self._metas(inputs, samples), **given)
 
     def predict(self, inputs: Any, samples: Sequence[Any], rescale: bool = True) -> list[Any]:
-        first = samples[0]
-        names = [key for key, value in first.metainfo_items() if isinstance(value, DataContainer)]
-        names += ["proposals"] if "proposals" in first else []
         # Test arguments were lists, with an item for each augmentation.
-        fields = {name: [batch_field(samples, name, inputs.device)] for name in names}
-        metas = self._metas(inputs, samples)
-        results = self.detector.forward([inputs], [metas], False, rescale=rescale, **fields)
+        fields = {name: [batch_field(samples, name, inputs.device)] for name in self._test_fields}
+        options = dict(fields, return_loss=False, rescale=rescale)
+        results = self.detector.forward([inputs], [self._metas(inputs, samples)], **options)
         if len(samples) == 1 and _is_one_result(results):
             results = [results]
         return [add_result(sample, result) for sample, result in zip(samples, results)]

@@ -129,9 +129,14 @@ def _leanings(own: OwnClass, parent: StockName) -> Iterator[tuple[ast.stmt | ast
             yield node, "is constructed from 2.x's arguments"
     elif only_wraps(own):
         changed -= {"forward_train"}
-    if parent.is_in("models.detectors") and _forwards_arguments(own):
-        changed -= {"__init__"}
-    for name, member in members(own.node):
+    if parent.is_in("models.detectors"):
+        changed = changed - ({"__init__"} if _forwards_arguments(own) else set()) | {"forward"}
+    overrides = [
+        (name, member if one is own.info else own.node)
+        for one in own.with_mixins()
+        for name, member in members(one.node)
+    ]
+    for name, member in overrides:
         if name in changed:
             yield member, f"overrides {parent.name}.{name}"
         elif name in parent.added:

@@ -94,6 +94,11 @@ class OwnClass:
             for method, name in registrations(self.node)
         }
 
+    def with_mixins(self) -> list[ClassInfo]:
+        """The class, and those of its ancestors that override nothing until they are mixed in."""
+        plain = (one for one in self.lineage[1:] if not _has_library_base(one))
+        return [self.info, *plain]
+
     def method(self, name: str) -> ast.FunctionDef | None:
         return next((one.methods[name] for one in self.lineage if name in one.methods), None)
 
@@ -105,6 +110,10 @@ class OwnClass:
             for use in self_uses(one.node)
             if isinstance(use.ctx, ast.Store) and dotted(use.value) == "self"
         }
+
+
+def _has_library_base(info: ClassInfo) -> bool:
+    return any((info.file.qualified(base) or "").startswith("mm") for base in info.node.bases)
 
 
 def members(node: ast.ClassDef) -> Iterator[tuple[str, ast.stmt]]:
@@ -136,10 +145,9 @@ def parameters(function: ast.FunctionDef) -> list[str]:
 def own_classes(context: Context, file: PythonFile | None = None) -> list[OwnClass]:
     """The project's classes, or those of one file."""
     index = context.classes
-    if file:
-        infos = [ClassInfo(file, node) for node in file.tree.body if isinstance(node, ast.ClassDef)]
-    else:
-        infos = [info for info in index if not is_added(info.file.path)]
+    files = [file] if file else [f for f in context.python_files("class ") if not is_added(f.path)]
+    # Also those under `if has_mmdet:`, which the index leaves out.
+    infos = [ClassInfo(one, node) for one in files for node in one.nodes(ast.ClassDef)]
     return [_traced(index, info) for info in infos]
 
 

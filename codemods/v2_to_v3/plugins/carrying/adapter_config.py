@@ -58,10 +58,15 @@ class AdapterConfig(ConfigCodemod):
         model = config["model"]
         rest = {key: model.pop(key) for key in list(model) if key != "type"}
         model["detector"], model["type"] = model["type"], ADAPTER
-        steps = typed_dicts(config.find("data.train") or config.whole.find("data.train"))
-        collected = next((step.get("keys") for step in steps if step["type"] == "Collect"), None)
-        fields = [str(key) for key in collected or _USUAL_FIELDS if key != "img"]
-        if fields != _USUAL_FIELDS:
+        if (fields := _collected(config, "train")) not in ([], _USUAL_FIELDS):
             model["fields"] = fields
+        if fields := _collected(config, "test"):
+            model["test_fields"] = fields
         model.update(rest)
         add_custom_import(config, context, "detector_adapter")
+
+
+def _collected(config: Config, split: str) -> list[str]:
+    steps = typed_dicts(config.find(f"data.{split}") or config.whole.find(f"data.{split}"))
+    keys = next((step.get("keys") for step in steps if step["type"] == "Collect"), None)
+    return [str(key) for key in keys or () if key != "img"]

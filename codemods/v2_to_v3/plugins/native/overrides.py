@@ -49,6 +49,11 @@ class UncalledOverrides(Codemod):
         Example(_HEAD.format("loss(self, img_metas)"), path="h.py", findings=(Safety.MANUAL,)),
         Example(_HEAD.format("loss(self, x, batch_data_samples)"), path="h.py"),
         Example(
+            "from mmdet.datasets import CocoDataset\n\nCocoDataset.CLASSES = ('nut',)\n",
+            path="patch.py",
+            findings=(Safety.MANUAL,),
+        ),
+        Example(
             "import mmdet\n\nmodel.forward = model.forward_dummy\n",
             path="flops.py",
             findings=(Safety.MANUAL,),
@@ -68,6 +73,9 @@ class UncalledOverrides(Codemod):
                     fix = "port it if you use it, or delete it" if minor else fix
                     safety = Safety.REVIEW if minor else Safety.MANUAL
                     context.report(safety, own.info.file.path, node, message, fix)
+        for file in context.python_files("mmdet"):
+            if _runs_on_stock(context, file):
+                _report_patches(context, file)
         defined = {name for own in classes for name in own.defined()}
         for file in context.python_files(*_GONE_FROM_OBJECTS):
             if _runs_on_stock(context, file) and "mmdet" in file.text and not is_carried(file):
@@ -81,6 +89,15 @@ class UncalledOverrides(Codemod):
 def _runs_on_stock(context: Context, file: PythonFile) -> bool:
     elsewhere = is_added(file.path) or other_toolbox(file)
     return context.selected(file.path) and not elsewhere
+
+
+def _report_patches(context: Context, file: PythonFile) -> None:
+    for use in file.nodes(ast.Attribute):
+        holder = stock_name(file.qualified(use.value) or "") if type(use.ctx) is ast.Store else None
+        if holder and use.attr in holder.gone | holder.reshaped:
+            message = f"this replaces {holder.name}.{use.attr}, which 3.3 does not use as 2.x did"
+            fix = "make it a subclass before migrating, or rewrite it for mmdet 3"
+            context.report(Safety.MANUAL, file.path, use, message, fix)
 
 
 def _is_served(file: PythonFile, use: ast.Attribute) -> bool:
@@ -107,7 +124,7 @@ def _uncalled(own: OwnClass, classes: list[OwnClass]) -> Iterator[tuple[ast.stmt
             gone -= SERVED[parent] if is_supported else set()
         elif base.startswith("mmengine.") and parent.endswith("Hook"):
             gone = frozenset(RENAMED) - {"before_run"}
-        for name, member in members(own.node):
+        for name, member in (pair for one in own.with_mixins() for pair in members(one.node)):
             is_old = isinstance(member, ast.FunctionDef) and _OLD_PARAMETERS & {*parameters(member)}
             if (name in gone and name not in called) or (name in reshaped and is_old):
-                yield member, name, parent
+                yield (member if member in own.node.body else own.node), name, parent

@@ -125,7 +125,7 @@ def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None
         )
         if not is_own_class:
             file.replace(use, holder + file.style.adapt(f".{section}['{key}']"))
-    elif "mmdet" in file.text:
+    elif "mmdet" in file.text and kind != "class":
         message = f"mmdet 3's models and datasets have no {use.attr}"
         fix = f"use `dataset_meta['{key}']` of a model, or `metainfo['{key}']` of a dataset"
         context.report(Safety.MANUAL, file.path, use, message, fix)

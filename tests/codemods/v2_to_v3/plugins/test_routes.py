@@ -11,6 +11,9 @@ from mmdet.datasets import PIPELINES, CocoDataset, VOCDataset
 from mmdet.datasets.pipelines import Resize
 from mmdet.models import FPN, HEADS, ResNet, RetinaHead, RetinaNet, StandardRoIHead
 
+class Mixin:
+    def loss_single(self): pass
+
 """
 WRAP = "forward_train(self, img, metas, gt_bboxes):\n        "
 CLASSES = [
@@ -30,6 +33,8 @@ CLASSES = [
     ("Carried model", "", "AnchorGenerator", "def grid_anchors(self): pass"),
     ("Carried model", "", "RetinaNet", f"def {WRAP}return super().forward_train(img, metas, [])"),
     ("Carried model", "", "RetinaNet", "def simple_test(self): pass"),
+    ("Carried model", "", "RetinaNet", "def forward(self, img, metas, return_loss): pass"),
+    ("Carried model", "", "Mixin, RetinaHead", "pass"),
     ("Carried model", "HEADS", "object", "pass"),
     ("Carried whole", "", "RetinaNet", "def train_step(self): pass"),
     ("Carried whole", "", "CocoDataset", "def __getitem__(self, index): pass"),
@@ -48,3 +53,9 @@ def test_route(tmp_path, outcome, registry, parent, body):
     report = upgrade(tmp_path, "--upstream", FIXTURES / "plugins" / "upstream")
     assert report["outcome"].startswith(outcome)
     assert [one for one in report["findings"] if one["codemod"] == "uncalled-overrides"] == []
+
+
+def test_a_class_under_a_condition_is_seen(tmp_path):
+    own = "if has_mmdet:\n    class Own(RetinaHead):\n        def loss_single(self): pass\n"
+    report = upgrade(write_tree(tmp_path, {"own.py": IMPORTS + own}), "--skip", "carry-mmdet2")
+    assert "never calls Own.loss_single" in str(report["findings"])
