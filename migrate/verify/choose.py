@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from migrate.config import typed_dicts
+from migrate.config.values import Section
 from migrate.project.model import is_within
 from migrate.verify.tree import Tree
 
@@ -20,11 +21,13 @@ class Choice:
 
 
 def choose_configs(tree: Tree, scope: str, stock_classes: Collection[str]) -> Choice:
-    """Greedy: own classes count first, then any type that is new; the plainest name wins a tie."""
-    types = {}
+    """Greedy: own classes count first, then any type that is new; the smallest model wins a tie."""
+    types, depths = {}, {}
     for path in (path for path in tree.configs if is_within(path, scope)):
         config = tree.resolved(path)
-        if config is None or ("model" in config and {"data", "train_dataloader"} & config.keys()):
+        if config is None or _trains_a_detector(config):
+            stated = (one.get("depth") for one in typed_dicts(config))
+            depths[path] = max((one for one in stated if isinstance(one, int)), default=0)
             types[path] = {str(one["type"]).rpartition(".")[2] for one in typed_dicts(config)}
     own = set(tree.registered_classes)
     if tree.project.package_path:
@@ -34,7 +37,14 @@ def choose_configs(tree: Tree, scope: str, stock_classes: Collection[str]) -> Ch
     named = " ".join(tree.workspace.text(path) or "" for path in tree.workspace.matching("README*"))
     chosen: list[str] = []
     while types and len(chosen) < MOST and (wanted or not chosen):
-        best = min(types, key=lambda p: (-len(types[p] & wanted), p not in named, len(p), p))
+        best = min(types, key=lambda p: (-len(types[p] & wanted), depths[p], p not in named, len(p), p))
         chosen.append(best)
         wanted -= types.pop(best)
     return Choice(chosen, sorted(wanted & own))
+
+
+def _trains_a_detector(config: Section) -> bool:
+    """Projects keep configs for mmsegmentation beside their detectors."""
+    model = config.get("model")
+    has_data = "data" in config or "train_dataloader" in config
+    return has_data and isinstance(model, dict) and "decode_head" not in model

@@ -44,7 +44,7 @@ def check_config(tree: Tree, config: str, old: Measured | None, new: Measured) -
         pair = replace(pair, no_old=f"the old project does not start: {problem.get('error')}")
     checks = [Check(config, "builds", _judge(built.start, pair) or not_checked("no result"))]
     if not record.value("start"):
-        return [*checks, Check(config, "everything else", not_checked("it does not build"))]
+        return [*checks, Check(config, "everything else", not_checked("its training was not reached"))]
     verdicts = {name: _judge(check, pair) for name, check in _CHECKS.items()}
     return checks + [Check(config, name, one) for name, one in verdicts.items() if one]
 

@@ -11,7 +11,7 @@ from typing import Any, Callable, Iterator
 
 from . import built, chance, datasets, inputs, predictions, schedule, tracing, training, weights
 from .checkpoints import Loads
-from .isolation import Probes
+from .isolation import Probes, Unmeasurable
 from .ranks import Rank
 from .rehearsal import Rehearsal
 from .session import Session, shrink
@@ -62,6 +62,8 @@ class Measurement:
         return Rehearsal(self.job, folder)
 
     def _rehearse(self) -> None:
+        if not self.job["script"]:
+            raise Unmeasurable("neither the project nor an installed mmdet has a train.py")
         rehearsal = self._rehearsal(self.folder)
         tracing.follow_calls()
         rehearsal.run(lambda session: self._probe(session, rehearsal.facts))
