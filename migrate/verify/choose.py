@@ -37,7 +37,9 @@ def choose_configs(tree: Tree, scope: str, stock_classes: Collection[str]) -> Ch
     named = " ".join(tree.workspace.text(path) or "" for path in tree.workspace.matching("README*"))
     chosen: list[str] = []
     while types and len(chosen) < MOST and (wanted or not chosen):
-        best = min(types, key=lambda p: (-len(types[p] & wanted), depths[p], p not in named, len(p), p))
+        best = min(
+            types, key=lambda p: (-len(types[p] & wanted), depths[p], p not in named, len(p), p)
+        )
         chosen.append(best)
         wanted -= types.pop(best)
     return Choice(chosen, sorted(wanted & own))

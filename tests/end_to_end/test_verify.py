@@ -34,12 +34,13 @@ def edit(path, right, wrong):
         FIXTURES / "cases/normalize-once/project",
         SAMPLES / "twin-heads",
         SAMPLES / "glimpse",
+        SAMPLES / "sharp-head",
     ],
-    ids=["two-stage plugin", "normalize-once", "1.x fork", "2.x fork"],
+    ids=["two-stage plugin", "normalize-once", "1.x fork", "2.x fork", "carried plugin"],
 )
 def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, source):
     project = shutil.copytree(source, tmp_path / "project")
-    upgrade(project)
+    upgrade(project, "--upstream", v2.site_packages)
     before = read_tree(project, skip=()), sorted(project.rglob("*"))
     status, data, checks = verify(project, v3, v2)
     assert (status, alarms(checks)) == (0, {})
@@ -78,3 +79,11 @@ def test_the_new_stack_alone_compares_nothing_and_checks_a_given_checkpoint(v2, 
     assert "keys start with `net.`" in checks["given checkpoint"]["leads"][0]["what"]
     assert {checks[name]["status"] for name in ("losses", "detections", "two processes")} == {"ok"}
     assert checks["pretrained weights"]["status"] == "not checked"
+
+
+def test_a_dataset_of_another_format_is_replaced_and_said_to_be_unchecked(v2, tmp_path):
+    project = shutil.copytree(FIXTURES / "verify/old", tmp_path / "project")
+    edit(project / "configs/gears.py", "type='CocoDataset'", "type='CustomDataset'")
+    status, _, checks = verify(project, v2, None)
+    assert (status, checks["dataset class"]["status"]) == (0, "not checked")
+    assert checks["losses"]["status"] == "ok"

@@ -16,6 +16,7 @@ from migrate.verify.tree import Tree
 __all__ = ["check_config", "check_project"]
 
 _CHECKS: dict[str, Callable[[Pair], Verdict | None]] = {
+    "dataset class": built.dataset_class,
     "parameters": built.parameters,
     "settings": built.settings,
     "optimizer": built.optimizer,
@@ -44,7 +45,10 @@ def check_config(tree: Tree, config: str, old: Measured | None, new: Measured) -
         pair = replace(pair, no_old=f"the old project does not start: {problem.get('error')}")
     checks = [Check(config, "builds", _judge(built.start, pair) or not_checked("no result"))]
     if not record.value("start"):
-        return [*checks, Check(config, "everything else", not_checked("its training was not reached"))]
+        return [
+            *checks,
+            Check(config, "everything else", not_checked("its training was not reached")),
+        ]
     verdicts = {name: _judge(check, pair) for name, check in _CHECKS.items()}
     return checks + [Check(config, name, one) for name, one in verdicts.items() if one]
 

@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from migrate.report.outline import plural
-from migrate.verify.checks import Lead, Status, Verdict, different
+from migrate.verify.checks import Lead, Status, Verdict, different, not_checked
 from migrate.verify.compare.pair import Pair, close, show, some
 
 _DATA = {
     "own": "your data",
     "synthetic": "synthetic data",
-    "stand-in": "synthetic data in CocoDataset, because its own dataset class cannot read that",
+    "stand-in": "synthetic data in CocoDataset",
 }
 _SETTING_KEYS = {
     "batch size": ("batch_size", "samples_per_gpu", "train_dataloader"),
@@ -32,6 +32,12 @@ def start(pair: Pair) -> Verdict:
     train, test = (_DATA[facts["data"][split]] for split in ("train", "test"))
     data = train if train == test else f"{train}; tested on {test}"
     return Verdict(Status.OK, f"through {script}, on {data}")
+
+
+def dataset_class(pair: Pair) -> Verdict | None:
+    refusal = pair.new_value("start")["unread"]
+    why = f"its data is absent, and it cannot read the synthetic files ({refusal})"
+    return not_checked(why) if refusal else None
 
 
 def parameters(pair: Pair) -> Verdict:
@@ -68,7 +74,7 @@ def added_prefix(plain: list[str], prefixed: list[str]) -> str | None:
 
 
 def _owner(pair: Pair, name: str) -> Lead:
-    return pair.keys.at(f"model.{name.rpartition('.')[0]}")
+    return pair.keys.at(f"model.{name.rpartition('.')[0]}".rstrip("."))
 
 
 def settings(pair: Pair) -> Verdict:
@@ -98,7 +104,7 @@ def optimizer(pair: Pair) -> Verdict:
         return different(detail, before, after, _owner(pair, [*frozen, *thawed][0]))
     names = [name for name in old if name in new]
     if not names:
-        return Verdict(Status.NOT_CHECKED, "no parameter kept its name")
+        return not_checked("no parameter kept its name")
     for option in old[names[0]]:
         values = {name: (old[name].get(option), new[name].get(option)) for name in names}
         if changed := [name for name in names if not close(*values[name], 1e-6)]:

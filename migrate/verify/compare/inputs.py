@@ -5,7 +5,7 @@ from __future__ import annotations
 from statistics import StatisticsError, correlation, fmean
 from typing import Any
 
-from migrate.verify.checks import Status, Verdict, different, not_checked
+from migrate.verify.checks import Lead, Status, Verdict, different, not_checked
 from migrate.verify.compare.pair import Pair, close, flatten, show
 
 SHARE = 2e-3
@@ -48,6 +48,19 @@ def testing(pair: Pair) -> Verdict:
     return Verdict(Status.SAME, f"{len(old)} images, the first {_size(new[0]['shape'][1:])}")
 
 
+def leads(pair: Pair, split: str) -> list[Lead]:
+    """What about the input could explain other losses or detections."""
+    verdict = training(pair) if split == "train" else testing(pair)
+    if verdict.status is Status.DIFFERENT:
+        return [Lead(f"{one.what}, as the input differs", one.place) for one in verdict.leads]
+    # Many heads never read `img_shape`, so by itself it is no difference.
+    draws = pair.both("training_input" if split == "train" else "test_input")
+    old, new = ((one if split == "train" else one["draws"])[0]["img_shape"] for one in draws)
+    pad = pair.keys.like(*_PADDING, within=_SCOPES[split]) if old != new else None
+    note = f": img_shape is {_size(new)}, and was {_size(old)}"
+    return [Lead(pad.what + note, pad.place)] if pad else []
+
+
 def _compare(pair: Pair, split: str, old: Any, new: Any) -> list[tuple[Verdict, int]]:
     wrong = []
     for index, (before, after) in enumerate(zip(old, new, strict=True)):
@@ -77,7 +90,6 @@ def _diagnose(old: Any, new: Any) -> tuple[str, str, str, tuple[str, ...]] | Non
     for key, patterns in (
         ("boxes", _ANNOTATIONS),
         ("labels", _ANNOTATIONS[::-1]),
-        ("img_shape", _PADDING),
     ):
         if key in old and key in new and not close(old[key], new[key], 1e-4, 1e-2):
             return f"the first image's {key}", show(old[key][:4]), show(new[key][:4]), patterns

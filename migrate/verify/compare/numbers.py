@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from migrate.report.outline import plural
@@ -183,12 +184,9 @@ def _comparable(pair: Pair, probe: str) -> tuple[Any, Any]:
 
 def _leads(pair: Pair, probe: str) -> list[Lead | None]:
     """Likeliest first: the input, the model's config, an override, an operator, a layer."""
-    try:
-        fed = inputs.training(pair) if probe == "steps" else inputs.testing(pair)
-        if fed.status is Status.DIFFERENT:
-            return [Lead(f"{one.what}, as the input differs", one.place) for one in fed.leads]
-    except Settled:
-        pass
+    with suppress(Settled):
+        if fed := inputs.leads(pair, "train" if probe == "steps" else "test"):
+            return [*fed]
     old, new = pair.both(probe)
     leads: list[Lead | None] = [*_changed_keys(pair, probe), *overrides.leads(pair)]
     for name, before, after, place in _changed_settings(old["operators"], new["operators"]):

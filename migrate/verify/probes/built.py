@@ -14,8 +14,10 @@ def describe(session: Session) -> dict[str, Any]:
     model = session.model
     adapted = getattr(model, "detector", None)
     used = [adapted, *model.modules(), *parts(session.dataset), *session.runner._hooks]
+    # mmcv's hooks keep averaged weights as buffers of the model, and mmengine's beside it.
+    state = {name: one for name, one in model.state_dict().items() if not name.startswith("ema_")}
     return {
-        "parameters": {name: list(one.shape) for name, one in model.state_dict().items()},
+        "parameters": {name: list(one.shape) for name, one in state.items()},
         "optimizer": _optimizer(session),
         "settings": _settings(session),
         "methods": tracing.methods(used),
