@@ -34,9 +34,9 @@ def edit(path, right, wrong):
         FIXTURES / "cases/normalize-once/project",
         SAMPLES / "twin-heads",
         SAMPLES / "glimpse",
-        SAMPLES / "sharp-head",
+        SAMPLES / "trays",
     ],
-    ids=["two-stage plugin", "normalize-once", "1.x fork", "2.x fork", "carried plugin"],
+    ids=["carried plugin", "normalize-once", "1.x fork", "2.x fork", "native plugin"],
 )
 def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, source):
     project = shutil.copytree(source, tmp_path / "project")
@@ -45,8 +45,8 @@ def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, 
     status, data, checks = verify(project, v3, v2)
     assert (status, alarms(checks)) == (0, {})
     assert {checks[name]["status"] for name in (*COMPARED, "gradients", "detections")} == {"same"}
-    # That fork's head skips a layer on a batch without boxes, and its data has no such batch.
-    doubt = "not checked" if source.name == "glimpse" else "ok"
+    # glimpse skips a layer on a batch without boxes, and has none; trays takes no launcher.
+    doubt = "not checked" if source.name in ("glimpse", "trays") else "ok"
     assert checks["two processes"]["status"] == doubt
     assert (read_tree(project, skip=()), sorted(project.rglob("*"))) == before
     if source.name == "twin-heads":
