@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from migrate.errors import ExitStatus
+from migrate.errors import ExitStatus, UsageError
 from migrate.versions import parse_version
 
 FORMAT = 1
@@ -58,6 +58,8 @@ def checkpoint(
     from migrate.interpreter import Interpreter
     from migrate.report.outline import printable
 
+    if origin in ("2", "2.x"):
+        raise UsageError("checkpoints changed within 2.x, so --from needs a release such as 2.20")
     record = convert_checkpoint(
         old,
         new,

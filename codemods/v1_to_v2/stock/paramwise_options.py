@@ -45,3 +45,7 @@ class ParamwiseOptions(StockCodemod):
                     "nothing, unless you must repeat a training run exactly",
                 )
             rename(config["optimizer"], "paramwise_options", "paramwise_cfg")
+            # This head shares convolutions between levels, and 1.x listed each parameter once.
+            is_shared = config.whole.find("model.bbox_head.type") == "RetinaSepBNHead"
+            if is_shared and isinstance(config.find("optimizer.paramwise_cfg"), dict):
+                config.put("optimizer.paramwise_cfg.bypass_duplicate", True)

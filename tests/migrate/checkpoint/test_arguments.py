@@ -32,6 +32,7 @@ def convert(*arguments, python=sys.executable):
         (["old.pth", "absent/new.pth"], "folder absent does not exist"),
         (["absent.pth", "new.pth"], "does not exist"),
         (["old.pth", "new.pth", "--from", "old"], "is not a version"),
+        (["old.pth", "new.pth", "--from", "2.x"], "needs a release"),
     ],
 )
 def test_wrong_usage_is_named_and_changes_nothing(project, arguments, message):

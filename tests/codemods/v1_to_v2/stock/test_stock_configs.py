@@ -194,6 +194,15 @@ def test_dataset_arguments_become_steps_in_their_old_order(tmp_path):
     assert set(data.test) == {"type", "ann_file", "pipeline"}
 
 
+def test_shared_convolutions_enter_the_optimizer_once(tmp_path):
+    text = """
+        model = dict(type='RetinaNet', bbox_head=dict(type='RetinaSepBNHead', anchor_strides=[8]))
+        optimizer = dict(type='SGD', lr=0.1, paramwise_options=dict(norm_decay_mult=0))
+    """
+    groups = migrated(tmp_path, text)[0].optimizer.paramwise_cfg
+    assert groups == dict(norm_decay_mult=0, bypass_duplicate=True)
+
+
 def test_the_command_in_the_advice_quotes_its_path(tmp_path, monkeypatch):
     monkeypatch.chdir(write_tree(tmp_path, {"configs/my model.py": two_stage()}))
     result = migrate("upgrade", ".", "--to", "2", "--dry-run")
