@@ -15,9 +15,28 @@ from migrate.workspace import Workspace
 _IMPORT = re.compile(
     r"^[ \t]*(?:from|import) +(mmdet|mmrotate|mm(?:seg|cls|pose|action|edit|ocr|gen|flow))\b", re.M
 )
+_OTHER_MODEL = re.compile(r"""type ?= ?['"](EncoderDecoder|ImageClassifier)['"]""")
+_DETECTOR = re.compile(r"\b(bbox|roi|rpn|panoptic|mask)_head\b")
 
 
 def leave_out_other_toolboxes(workspace: Workspace, scope: str) -> None:
+    _leave_out_projects(workspace, scope)
+    _leave_out_config_trees(workspace, scope)
+
+
+def _leave_out_config_trees(workspace: Workspace, scope: str) -> None:
+    """Folders with a `_base_` of their own, whose models segment or classify and never detect."""
+    for folder in sorted(
+        {path.partition("/_base_/")[0] for path in workspace.matching("*/_base_/*")}
+    ):
+        paths = (path for path in workspace.matching("*.py") if is_within(path, folder))
+        text = "".join(workspace.text(path) or "" for path in paths)
+        theirs = _OTHER_MODEL.search(text)
+        if theirs and not _DETECTOR.search(text) and not is_within(scope, folder):
+            workspace.leave_out(folder, f"configs of {theirs[1]} models, which are not mmdet's")
+
+
+def _leave_out_projects(workspace: Workspace, scope: str) -> None:
     paths = workspace.matching("*.py")
     imports = {path: set(_IMPORT.findall(workspace.text(path) or "")) for path in paths}
     with_configs = {

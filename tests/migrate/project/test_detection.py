@@ -81,6 +81,13 @@ def test_a_folder_built_on_another_toolbox_is_left_alone(tmp_path):
     assert (result.exit_code, "built on mmseg" in result.stderr) == (2, True)
 
 
+def test_a_tree_of_segmentation_configs_is_left_alone(tmp_path):
+    segmentor = CONFIG_2.replace("RPN", "EncoderDecoder")
+    write_tree(tmp_path, {**PLUGIN, "configs/seg/_base_/fcn.py": segmentor})
+    assert list(upgrade(tmp_path)["not_entered"]) == ["configs/seg"]
+    assert (tmp_path / "configs/seg/_base_/fcn.py").read_text() == segmentor
+
+
 def test_a_path_inside_a_project_finds_its_root(tmp_path):
     fork = small_fork(tmp_path / "fork")
     assert locate(fork / "mmdet/models") == (fork, "mmdet/models")
