@@ -1,5 +1,6 @@
 """Scan, then run the selected codemods hop by hop in memory, and return the plan."""
 
+import atexit
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -50,6 +51,10 @@ def _without_collecting_cycles() -> Iterator[None]:
     try:
         yield
     finally:
+        # Make them old, or the first allocation walks them all; and do not walk them at exit.
+        gc.freeze()
+        gc.unfreeze()
+        atexit.register(gc.freeze)
         gc.enable()
 
 
