@@ -24,6 +24,7 @@ from codemods.v1_to_v2.setup_extensions import SetupExtensions
 from codemods.v1_to_v2.taken_names import TakenNames
 from codemods.v1_to_v2.torch_arithmetic import TorchArithmetic
 from codemods.v1_to_v2.train_step import TrainStep
+from codemods.v1_to_v2.transform_packages import TransformPackages
 from codemods.v1_to_v2.undeclared_imports import UndeclaredImports
 from codemods.v1_to_v2.unused_parameters import UnusedParameters
 from codemods.v1_to_v2.unwrap_containers import UnwrapContainers
@@ -60,5 +61,6 @@ CODEMODS: list[type[Codemod]] = [
     # Last, so that the codemods for stock configs that follow share their one edit of each file.
     ConfigKeys,
     CosinePolicy,
+    TransformPackages,
     UnusedParameters,
 ]
