@@ -13,6 +13,7 @@ from codemods.v1_to_v2.ddp_wrapper import DdpWrapper
 from codemods.v1_to_v2.epoch_runner import EpochRunner
 from codemods.v1_to_v2.freeze_before_wrapping import FreezeBeforeWrapping
 from codemods.v1_to_v2.gloo_launch import GlooLaunch
+from codemods.v1_to_v2.integer_means import IntegerMeans
 from codemods.v1_to_v2.leftovers import Leftovers
 from codemods.v1_to_v2.local_rank import LocalRank
 from codemods.v1_to_v2.loss_keys import LossKeys
@@ -41,6 +42,7 @@ CODEMODS: list[type[Codemod]] = [
     RemovedNames,
     ChangedCalls,
     ReluOutputs,
+    IntegerMeans,
     CocoApi,
     TakenNames,
     ConfigAccess,
