@@ -162,6 +162,7 @@ def _use_amp(config: Config, old: dict[str, Any], loss_scale: Any) -> None:
         Safety.REVIEW,
         old,
         "mixed precision is now torch's autocast over the whole training step, which rounds "
-        "in other places than `auto_fp16` did; validation and testing run in full precision",
-        "compare a short run with an old log; `fp16=True` in `test_cfg` tests in half precision",
+        "in other places than `auto_fp16` did",
+        "compare a short run with an old log; stock 3.3 validates and tests in full precision "
+        "unless `val_cfg` and `test_cfg` have `fp16=True`",
     )

@@ -33,7 +33,7 @@ CASES = {
         pipeline("dict(type='Albu', transforms=[dict(type='Resize', height=2, width=3)])"),
         STEPS,
         [dict(type="Albu", transforms=[dict(type="Resize", height=2, width=3)]), PACK],
-        [],
+        ["needs albumentations"],
     ),
     "proposals": (
         pipeline(
