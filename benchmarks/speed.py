@@ -1,6 +1,7 @@
 """Time a dry run of PROJECT beside one idle libcst pass over the same files.
 
-Each measurement is a fresh process on one core. Rounds alternate, and the best of each counts.
+Each measurement is a fresh process. What is compared shares one core at the same time, so that a
+machine whose speed drifts slows both sides alike.
 """
 
 import os
@@ -9,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -20,22 +23,36 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
     libcst.parse_module(path.read_bytes()).visit(libcst.CSTTransformer()).code
 """
 COPIES = 10
+Command = tuple[str | Path, ...]
 
 
-def measure(*command: str | Path, cores: int = 1) -> tuple[float, float, float]:
-    """CPU seconds, wall seconds and peak megabytes."""
-    allowed = sorted(os.sched_getaffinity(0))[:cores]
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.cpu:6.2f} CPU s {self.megabytes:5.0f} MB"
+
+
+def measure(command: Command, cores: int = 1) -> Cost:
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     start = time.monotonic()
     process = subprocess.Popen(
-        command,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+        ("taskset", "-c", allowed, *command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         raise click.ClickException(f"{' '.join(map(str, command))} failed")
-    return usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+
+
+def side_by_side(command: Command, reference: Command, repeats: int = 1) -> tuple[Cost, Cost]:
+    """The cost of `command`, and the mean cost of `reference`, run again and again meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        cost = pool.submit(measure, command)
+        runs = [measure(reference) for _ in range(repeats)]
+    return cost.result(), Cost(*(sum(column) / repeats for column in zip(*runs, strict=True)))
 
 
 def enlarged(project: Path, destination: Path) -> Path:
@@ -59,32 +76,23 @@ def enlarged(project: Path, destination: Path) -> Path:
 @click.option("--scale", is_flag=True, help="Also time ten times the files.")
 @click.option("--batch", is_flag=True, help="Also time a batch of four on one core and on two.")
 def main(project: Path, rounds: int, scale: bool, batch: bool) -> None:
-    commands: dict[str, tuple[str | Path, ...]] = {
-        "idle libcst pass": (sys.executable, "-c", IDLE_PASS, project),
-        "dry run to 3": (*MIGRATE, "upgrade", project, "--dry-run"),
-        "--help": (*MIGRATE, "--help"),
-    }
-    runs = [{name: measure(*command) for name, command in commands.items()} for _ in range(rounds)]
-    best = {name: min(run[name] for run in runs) for name in commands}
-    for name, (seconds, _, megabytes) in best.items():
-        click.echo(f"{name:<20}{seconds:6.2f} CPU s {megabytes:6.0f} MB")
+    dry_run = (*MIGRATE, "upgrade", project, "--dry-run")
+    for _ in range(rounds):
+        ours, idle = side_by_side(dry_run, (sys.executable, "-c", IDLE_PASS, project))
+        click.echo(f"dry run {ours}   idle libcst pass {idle}   {ours.cpu / idle.cpu:.2f}x")
+    click.echo(f"--help  {measure((*MIGRATE, '--help'))}")
     with tempfile.TemporaryDirectory() as folder:
         if scale:
             large = enlarged(project, Path(folder, "large"))
-            seconds, _, megabytes = measure(*MIGRATE, "upgrade", large, "--dry-run")
-            ratio = seconds / best["dry run to 3"][0]
-            click.echo(
-                f"{'ten times the files':<20}{seconds:6.2f} CPU s {megabytes:6.0f} MB  {ratio:.1f}x"
-            )
+            ten, one = side_by_side((*MIGRATE, "upgrade", large, "--dry-run"), dry_run, COPIES)
+            click.echo(f"ten times the files {ten}   {ten.cpu / one.cpu:.1f}x")
         if batch:
-            copies = [
-                shutil.copytree(project, Path(folder, name), symlinks=True) for name in "abcd"
-            ]
-            command = (*MIGRATE, "batch", *map(str, copies), "--out", f"{folder}/out")
-            one, two = (measure(*command, f"-j{cores}", cores=cores)[1] for cores in (1, 2))
-            click.echo(
-                f"batch of four: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x"
-            )
+            copies = [shutil.copytree(project, Path(folder, n), symlinks=True) for n in "abcd"]
+            command = (*MIGRATE, "batch", *copies, "--out", f"{folder}/out")
+            for _ in range(rounds):
+                slow, fast = (measure((*command, f"-j{n}"), cores=n).wall for n in (1, 2))
+                times = f"{slow:.1f} s on one core, {fast:.1f} s on two"
+                click.echo(f"batch of four: {times}   {slow / fast:.2f}x")
 
 
 if __name__ == "__main__":
