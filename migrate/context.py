@@ -93,9 +93,9 @@ class Context:
 
     def code_paths(self, *words: str) -> list[str]:
         """Python files that are not configs and that mention one of `words`, if any are given."""
-        texts = ((path, self.read(path) or "") for path in self.matching("*.py"))
-        found = (path for path, text in texts if not words or any(w in text for w in words))
-        return [path for path in found if not self.is_config(path)]
+        paths = (path for path in self.matching("*.py") if not self.is_config(path))
+        texts = ((path, self.read(path) or "") for path in paths)
+        return [path for path, text in texts if not words or any(w in text for w in words)]
 
     def python(self, path: str) -> PythonFile | None:
         """The parsed file, for reading; None if it is absent or does not parse."""

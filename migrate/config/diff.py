@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from migrate.config.trail import Address, Trail, parts
+from migrate.config.values import CONTAINERS
 
 Kind = Literal["added", "removed", "changed", "moved"]
 _KINDS: dict[str, Kind] = {"dictionary_item_added": "added", "dictionary_item_removed": "removed"}
@@ -29,7 +30,7 @@ def _index(config: dict[str, Any]) -> dict[Address, Any]:
         address = stack.pop()
         for label, _, item in parts(found[address]) or ():
             found[(*address, label)] = item
-            if isinstance(item, dict | list | tuple):
+            if isinstance(item, CONTAINERS):
                 stack.append((*address, label))
     return found
 
@@ -74,7 +75,7 @@ def _differs(key: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
 
 def _tree(value: Any, address: Address, without: set[Address]) -> Any:
     """Nested dicts of reprs: steps are keyed by label, and what moved is left out."""
-    inside = parts(value)
+    inside = parts(value) if isinstance(value, CONTAINERS) else None
     if not inside:
         return {} if isinstance(value, dict) else repr(value)
     tree = {}

@@ -12,7 +12,7 @@ from migrate.config.loader import Loaded, Loader, inherit
 from migrate.config.overrides import NOTHING, agrees, override
 from migrate.config.source import ConfigError
 from migrate.config.statements import rewrite_statements
-from migrate.config.values import origin_of, same
+from migrate.config.values import SEQUENCES, origin_of, same
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _uses(key: object, value: Any, loaded: Loaded) -> Iterator[tuple[str, Any]]:
                 continue
         if isinstance(value, dict):
             stack += reversed(value.items())
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, SEQUENCES):
             stack += [(None, item) for item in reversed(value)]
 
 

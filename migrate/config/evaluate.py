@@ -12,6 +12,7 @@ from migrate.config.operations import Module, Refused
 from migrate.config.source import ConfigError, Source
 from migrate.config.values import (
     DELETE,
+    SEQUENCES,
     Fixed,
     Items,
     Origin,
@@ -119,7 +120,7 @@ def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
         result = Section(
             {key: freeze(item, origin_of(key), inherited) for key, item in value.items()}
         )
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, SEQUENCES):
         literal = getattr(value, "literal", None)
         nodes = literal.node.elts if literal else ()
         slots: list[Origin | None] = [None] * len(value)
@@ -154,6 +155,8 @@ def merge(own: dict[Any, Any], base: dict[Any, Any], source: Source | None) -> S
             value = merge(value, under, source)
             value.replaces_in = source if replaces else None
         result[key] = value
+    if not base:
+        return result
     # Take the keys of `own`: they know the entries that were written last.
     keys = {key: key for key in own}
     entries = [(keys.get(key, key), value) for key, value in result.items()]

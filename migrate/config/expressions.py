@@ -64,10 +64,10 @@ class Evaluator:
 
     def value(self, node: ast.expr) -> Any:
         self.spend(1)
-        handler = getattr(self, f"_{type(node).__name__}", None)
+        handler = _HANDLERS.get(type(node))
         if handler is None:
             raise Refused(f"it uses {_DESCRIPTIONS.get(type(node), type(node).__name__)}")
-        return handler(node)
+        return handler(self, node)
 
     def bind(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Name):
@@ -261,6 +261,9 @@ class Evaluator:
             self.names = outer
 
     _GeneratorExp = _DictComp = _ListComp
+
+
+_HANDLERS = {kind: vars(Evaluator).get(f"_{kind.__name__}") for kind in ast.expr.__subclasses__()}
 
 
 def _member(module: Module, name: str) -> Any:

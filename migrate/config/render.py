@@ -12,9 +12,10 @@ from migrate.config.expressions import BASE, FAULTS, Evaluator, is_dict_call
 from migrate.config.layout import children, layout_of
 from migrate.config.printer import Entry, Group, Kept
 from migrate.config.source import Source
-from migrate.config.values import DELETE, Origin, Section, origin_of, same
+from migrate.config.values import CONTAINERS, DELETE, Origin, Section, origin_of, same
 
 _UNKNOWN = object()
+_DISPLAYS = (ast.List, ast.Tuple, ast.Dict)
 _SIMPLE = (ast.Name, ast.Subscript, ast.Attribute, ast.Call)
 
 
@@ -33,7 +34,7 @@ class Renderer:
         ):
             if kept := self._reuse(origin, value):
                 return kept
-        if isinstance(value, dict | list | tuple):
+        if isinstance(value, CONTAINERS):
             return self._group(value, key)
         return Kept(self._scalar(value))
 
@@ -61,7 +62,7 @@ class Renderer:
         if _has_other_keys(node, value) or not same(value, self._evaluate(node)):
             repairs = (self._concatenate, self._repeat, self._follow_base)
             return next(filter(None, (repair(node, value) for repair in repairs)), None)
-        is_display = isinstance(node, ast.List | ast.Tuple | ast.Dict) or is_dict_call(node)
+        is_display = isinstance(node, _DISPLAYS) or is_dict_call(node)
         bare_tuple = isinstance(node, ast.Tuple) and not _is_parenthesised(text, node)
         if bare_tuple or ("\n" in text and not (is_display or isinstance(node, ast.ListComp))):
             text = f"({text})" if bare_tuple or not _stands_alone(text) else text

@@ -17,8 +17,9 @@ from migrate.config.overrides import NOTHING
 from migrate.config.printer import Kept, Printer
 from migrate.config.render import Renderer
 from migrate.config.source import Source
-from migrate.config.values import Origin, Section, nested, origin_of, same
+from migrate.config.values import SEQUENCES, Origin, Section, nested, origin_of, same
 
+_WRITTEN_OUT = (ast.Constant, ast.List, ast.Dict, ast.Tuple, ast.Call)
 _DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copyright)", re.I)
 
 
@@ -188,7 +189,7 @@ def _origins(key: object, value: Any) -> Iterator[Origin]:
     if isinstance(value, dict):
         for pair in value.items():
             yield from _origins(*pair)
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, SEQUENCES):
         for item in value:
             yield from _origins(None, item)
 
@@ -197,7 +198,7 @@ def _names_in(node: ast.expr) -> list[ast.Name]:
     """The variables in an expression other than a display, whose parts have their own origins."""
     if isinstance(node, ast.Name):
         return [node]
-    if isinstance(node, ast.Constant | ast.List | ast.Dict | ast.Tuple | ast.Call):
+    if isinstance(node, _WRITTEN_OUT):
         return []
     return [part for part in ast.walk(node) if isinstance(part, ast.Name)]
 

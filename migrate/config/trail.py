@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from migrate.config.values import origin_of
+from migrate.config.values import CONTAINERS, SEQUENCES, origin_of
 
 #: Keys, and for the steps of a list their labels, such as ("train_pipeline", "[Resize]").
 Address = tuple[str, ...]
-_CONTAINERS = (dict, list, tuple)
+_MUTABLE = (dict, list)
 
 
 class Mark(NamedTuple):
@@ -18,7 +18,8 @@ class Mark(NamedTuple):
     codemod: str = ""
 
 
-class _Node(NamedTuple):
+@dataclass(slots=True)
+class _Node:
     key: Any
     value: Any
     leaf: str | None
@@ -31,13 +32,13 @@ def parts(value: Any) -> list[tuple[str, Any, Any]] | None:
     """
     if isinstance(value, dict):
         return [(str(key), key, item) for key, item in value.items()]
-    if not isinstance(value, list | tuple) or not any(isinstance(v, dict | list) for v in value):
+    if not isinstance(value, SEQUENCES) or not any(isinstance(v, _MUTABLE) for v in value):
         return None
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     labelled = []
     for index, item in enumerate(value):
         name = str(item.get("type", index) if isinstance(item, dict) else index)
-        seen[name] += 1
+        seen[name] = seen.get(name, 0) + 1
         labelled.append((f"[{name}]" if seen[name] == 1 else f"[{name}#{seen[name]}]", None, item))
     return labelled
 
@@ -47,13 +48,13 @@ def spell(address: Address) -> str:
 
 
 def _walk(address: Address, key: Any, value: Any) -> dict[Address, _Node]:
-    nodes, stack = {}, [(address, key, value)]
-    while stack:
-        address, key, value = stack.pop()
-        inside = parts(value) if isinstance(value, _CONTAINERS) else None
-        nodes[address] = _Node(key, value, repr(value) if inside is None else None)
-        if inside:
-            stack += [((*address, label), k, item) for label, k, item in reversed(inside)]
+    inside = parts(value)
+    nodes = {address: _Node(key, value, repr(value) if inside is None else None)}
+    for label, name, item in inside or ():
+        if isinstance(item, CONTAINERS):
+            nodes.update(_walk((*address, label), name, item))
+        else:
+            nodes[(*address, label)] = _Node(name, item, repr(item))
     return nodes
 
 
@@ -114,7 +115,7 @@ class Trail:
             marks[address] = mark if untouched else Mark(mark.first, codemod)
         claimed = set(sources.values())
         for address in before:
-            first = self.marks.pop(address, Mark(address)).first
+            first = self.marks.pop(address).first if address in self.marks else address
             if first and address not in claimed:
                 self.removed[first] = codemod
         self.marks.update((a, mark) for a, mark in marks.items() if mark != Mark(a))
@@ -161,4 +162,4 @@ def _by_origin(node: _Node, beside: Address, before: dict[Address, _Node]) -> Ad
 
 
 def _has_identity(value: Any) -> bool:
-    return isinstance(value, dict | list) or origin_of(value) is not None
+    return isinstance(value, _MUTABLE) or origin_of(value) is not None

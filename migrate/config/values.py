@@ -10,6 +10,9 @@ from typing import Any
 from migrate.config.source import Source
 
 DELETE = "_delete_"
+# For hot loops, where `dict | list` would build a union on every call.
+SEQUENCES = (list, tuple)
+CONTAINERS = (dict, list, tuple)
 
 
 @dataclass(eq=False, slots=True)
@@ -30,6 +33,13 @@ class Origin:
 class Text(str):
     """A string or a key. A key's origin is that of the entry it names."""
 
+    __slots__ = ("origin",)  # a run holds hundreds of thousands
+    origin: Origin | None
+
+
+class NewKey(Text):
+    """A key that a codemod made."""
+
     origin: Origin | None = None
     comment: str | None = None
     #: The entry had another name, so a new container under it owes the old one no layout.
@@ -41,7 +51,8 @@ class Integer(int):
 
 
 class Real(float):
-    origin: Origin | None = None
+    __slots__ = ("origin",)
+    origin: Origin | None
 
 
 class Items(list[Any]):
@@ -71,7 +82,7 @@ class Section(dict[Any, Any]):
 
 
 _TRACKED: dict[type, type] = {
-    **dict.fromkeys((str, Text), Text),
+    **dict.fromkeys((str, Text, NewKey), Text),
     **dict.fromkeys((int, Integer), Integer),
     **dict.fromkeys((float, Real), Real),
 }
@@ -94,14 +105,14 @@ def tracked(value: Any, origin: Origin | None) -> Any:
 def clone(value: Any) -> Any:
     """Copy containers deeply, keeping every origin."""
     result: Any
+    if not isinstance(value, CONTAINERS):
+        return value
     if isinstance(value, dict):
         result = Section({key: clone(item) for key, item in value.items()})
     elif isinstance(value, list):
         result = Items([clone(item) for item in value])
-    elif isinstance(value, tuple):
-        result = Fixed([clone(item) for item in value])
     else:
-        return value
+        result = Fixed([clone(item) for item in value])
     if type(value) is type(result):
         result.__dict__.update(value.__dict__)
     return result
@@ -130,15 +141,15 @@ def stored_key(section: dict[Any, Any], name: object) -> Any:
     return next((key for key in section if key == name), name)
 
 
-def renamed_key(key: object, name: str) -> Text:
-    result = Text(name)
+def renamed_key(key: object, name: str) -> NewKey:
+    result = NewKey(name)
     result.origin, result.is_renamed = origin_of(key), True
     return result
 
 
 def commented(key: str, comment: str) -> Text:
     """A key for a new entry, with a comment to be written above it."""
-    result = Text(key)
+    result = NewKey(key)
     result.comment = comment
     return result
 
@@ -159,27 +170,24 @@ def rename(section: dict[Any, Any], old: str, new: str) -> bool:
 
 def same(left: Any, right: Any) -> bool:
     """Equality that tells 1 from 1.0 and True. The order of keys does not count."""
+    if left is right:
+        return True
+    if not isinstance(left, CONTAINERS):
+        return not isinstance(right, CONTAINERS) and repr(left) == repr(right)
     if isinstance(left, dict):
         return (
             isinstance(right, dict)
-            and len(left) == len(right)
-            and all(key in right and same(item, right[key]) for key, item in left.items())
+            and left.keys() == right.keys()
+            and all(map(same, left.values(), map(right.get, left)))
         )
-    if repr(left) == repr(right):
-        return True
     kind = list if isinstance(left, list) else tuple
-    return (
-        isinstance(left, kind)
-        and isinstance(right, kind)
-        and len(left) == len(right)
-        and all(map(same, left, right))
-    )
+    return isinstance(right, kind) and len(left) == len(right) and all(map(same, left, right))
 
 
 def nested(value: Any) -> Iterator[Any]:
     """A value and everything in it, parents first."""
     yield value
-    if isinstance(value, dict | list | tuple):
+    if isinstance(value, CONTAINERS):
         for item in list(value.values() if isinstance(value, dict) else value):
             yield from nested(item)
 
@@ -190,8 +198,8 @@ def typed_dicts(value: Any) -> Iterator[Any]:
         if isinstance(value.get("type"), str):
             yield value
         value = value.values()
-    elif not isinstance(value, list | tuple):
+    elif not isinstance(value, SEQUENCES):
         return
     for item in list(value):
-        if isinstance(item, dict | list | tuple):
+        if isinstance(item, CONTAINERS):
             yield from typed_dicts(item)

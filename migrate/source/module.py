@@ -4,7 +4,7 @@ import ast
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TypeVar
 
@@ -149,10 +149,17 @@ class PythonModule:
             node = pending.pop()
             by_kind[type(node)].append(node)
             # This is `ast.iter_child_nodes` unrolled: it is the hottest loop of a run.
-            for name in node._fields[::-1]:
+            for name in _child_fields(type(node)):  # type: ignore[arg-type]
                 value = getattr(node, name, None)
                 for child in value[::-1] if type(value) is list else (value,):
-                    if isinstance(child, ast.AST) and name != "ctx":
+                    if isinstance(child, ast.AST):
                         parents[child] = node
                         pending.append(child)
         return by_kind, parents
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> list[str]:
+    """The fields that may hold nodes, last first."""
+    plain = ("ctx", "id", "attr", "arg", "type_comment")
+    return [] if kind is ast.Constant else [f for f in kind._fields[::-1] if f not in plain]
