@@ -88,7 +88,7 @@ def main(project: Path, rounds: int, scale: bool, batch: bool) -> None:
             click.echo(f"ten times the files {ten}   {ten.cpu / one.cpu:.1f}x")
         if batch:
             copies = [shutil.copytree(project, Path(folder, n), symlinks=True) for n in "abcd"]
-            command = (*MIGRATE, "batch", *copies, "--out", f"{folder}/out")
+            command = (*MIGRATE, "batch", *map(str, copies), "--out", f"{folder}/out")
             for _ in range(rounds):
                 slow, fast = (measure((*command, f"-j{n}"), cores=n).wall for n in (1, 2))
                 times = f"{slow:.1f} s on one core, {fast:.1f} s on two"
