@@ -75,7 +75,7 @@ def _differs(key: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
 
 def _tree(value: Any, address: Address, without: set[Address]) -> Any:
     """Nested dicts of reprs: steps are keyed by label, and what moved is left out."""
-    inside = parts(value) if isinstance(value, CONTAINERS) else None
+    inside = parts(value)
     if not inside:
         return {} if isinstance(value, dict) else repr(value)
     tree = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from migrate.config.values import CONTAINERS, SEQUENCES, origin_of
+from migrate.config.values import SEQUENCES, origin_of
 
 #: Keys, and for the steps of a list their labels, such as ("train_pipeline", "[Resize]").
 Address = tuple[str, ...]
@@ -48,13 +48,13 @@ def spell(address: Address) -> str:
 
 
 def _walk(address: Address, key: Any, value: Any) -> dict[Address, _Node]:
-    inside = parts(value)
-    nodes = {address: _Node(key, value, repr(value) if inside is None else None)}
-    for label, name, item in inside or ():
-        if isinstance(item, CONTAINERS):
-            nodes.update(_walk((*address, label), name, item))
-        else:
-            nodes[(*address, label)] = _Node(name, item, repr(item))
+    nodes, stack = {}, [(address, key, value)]
+    while stack:
+        address, key, value = stack.pop()
+        inside = parts(value)
+        nodes[address] = _Node(key, value, repr(value) if inside is None else None)
+        if inside:
+            stack += [((*address, label), k, item) for label, k, item in reversed(inside)]
     return nodes
 
 
