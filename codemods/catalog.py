@@ -1,19 +1,120 @@
-"""Every built-in codemod, in the order in which they run."""
+"""Every built-in codemod, phase by phase, in the order in which they run.
 
-from codemods import checkpoints, v1_to_v2
+A codemod lives in its phase's folder, in a file named after its id.
+"""
+
+from importlib import import_module
+
 from codemods.symptoms import SYMPTOMS
-from codemods.v1_to_v2 import stock
-from codemods.v2_to_v3 import configs, forks, pins, plugins
 from migrate.api import Codemod
+from migrate.schedule import Phase
 
 __all__ = ["CODEMODS", "SYMPTOMS"]
 
+
+def _phase(name: str, folder: str, ids: str) -> Phase:
+    codemods = []
+    for one in ids.split():
+        module = import_module(f"codemods.{folder}.{one.replace('-', '_')}")
+        # An earlier class with the same id is a step of the last one.
+        *_, codemod = (kind for kind in vars(module).values() if getattr(kind, "id", None) == one)
+        codemods.append(codemod)
+    return Phase(name, tuple(codemods))
+
+
+SYNTAX = _phase("syntax", "libraries", "async-keyword")
+# Before the libraries: the code around the operators that goes need not be mended.
+OPERATORS = _phase(
+    "operators", "to_2.operators", "compiled-operators custom-kernels setup-extensions version-file"
+)
+LIBRARIES = _phase(
+    "libraries",
+    "libraries",
+    """removed-names changed-calls relu-outputs integer-means coco-api taken-names config-access
+    local-rank torch-arithmetic""",
+)
+TRAINING_CODE = _phase(
+    "training code",
+    "to_2.training",
+    """train-step epoch-runner loss-keys manual-all-reduce freeze-before-wrapping ddp-wrapper
+    unwrap-containers gloo-launch cpu-fallback""",
+)
+REQUIREMENTS_2 = _phase("requirements for 2", "requirements", "pins-2 undeclared-imports")
+CONFIGS_2 = _phase(
+    "configs for 2",
+    "to_2.configs",
+    "config-keys cosine-policy transform-packages unused-parameters",
+)
+# The heads are how the first five know a 1.x config, so they change after them.
+STOCK_CONFIGS = _phase(
+    "stock configs",
+    "to_2.stock",
+    """stock-own-classes stock-differences stock-early-spellings stock-evaluation stock-rpn-nms
+    stock-dense-heads stock-roi-heads stock-roi-layers stock-nms-threshold stock-backbones
+    stock-necks stock-ssd-neck stock-transforms stock-paramwise-options stock-pipelines""",
+)
+
+BASES = _phase("bases", "to_3.carry", "checkout-bases")
+CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
+PLUGIN_CLASSES = _phase(
+    "plugin classes",
+    "to_3.plugin",
+    """training-copy apex-parts pretrained-backbone plugin-transforms plugin-datasets
+    wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
+)
+SCRIPTS = _phase("scripts", "to_3.scripts", "script-objects script-settings launch-flags notebooks")
+# After the above, which know classes and functions by their old names.
+PLUGIN_NAMES = _phase("plugin names", "to_3.plugin", "mmdet-names plugin-mmcv-names")
+CARRIED_SETTINGS = _phase(
+    "carried settings",
+    "to_3.carry",
+    "fork-placeholders runner-patches adapter-config carried-spellings",
+)
+PLUGIN_SETTINGS = _phase(
+    "plugin settings",
+    "to_3.plugin",
+    "renamed-types pretrained-argument dataset-evaluation apex-settings",
+)
+# mmcv-names is last: the others know mmcv's runner and hooks by their old names.
+FORK_CODE = _phase(
+    "fork code",
+    "to_3.fork",
+    """fork-old-spellings fork-runner fork-training-hooks fork-resume-flag fork-config-reads
+    fork-group-timeout fork-model-zoo fork-eager-configs fork-torch-load mmcv-names""",
+)
+FORK_SETTINGS = _phase(
+    "fork settings", "to_3.fork", "fork-own-parts fork-dataloaders fork-validation"
+)
+# Several of these tell an old config by its `data` or `runner`, so those keys move late.
+MODELS = _phase(
+    "models",
+    "to_3.models",
+    """config-placeholders pretrained model-arguments restructured-models changed-heads
+    yolox-resizing""",
+)
+TRAINING = _phase(
+    "training",
+    "to_3.training",
+    "custom-hooks environment optim-wrapper param-scheduler default-hooks train-loop",
+)
+DATA = _phase("data", "to_3.data", "pipelines evaluators dataloaders")
+CHECKPOINTS_2 = _phase(
+    "checkpoints for 2", "checkpoints", "checkpoint-heads checkpoint-softmax-rpn checkpoint-layers"
+)
+CHECKPOINTS_3 = _phase("checkpoints for 3", "checkpoints", "checkpoint-rebuilt-detectors")
+# Last, so that the report ends with the install commands.
+REQUIREMENTS_3 = _phase("requirements for 3", "requirements", "pins-3")
+
+LEFTOVERS = _phase(
+    "leftovers", "leftovers", "removed-apis uncalled-overrides fork-loose-ends unread-keys"
+)
+
+CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE)
+TO_2 = (*CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
+TO_3 = (
+    *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
+    *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, REQUIREMENTS_3),
+)
 CODEMODS: list[type[Codemod]] = [
-    *v1_to_v2.CODEMODS,
-    *stock.CODEMODS,
-    *plugins.CODEMODS,
-    *forks.CODEMODS,
-    *configs.CODEMODS,
-    *checkpoints.CODEMODS,
-    *pins.CODEMODS,  # last, so that the report ends with the install commands
+    codemod for phase in (*TO_2, BASES, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods
 ]

@@ -19,9 +19,10 @@ from migrate.config.values import origin_of
 from migrate.context import Context
 from migrate.errors import MigrateError
 from migrate.plan import Safety
-from migrate.planner import run_codemods
-from migrate.project.classes import ClassIndex, ClassInfo
-from migrate.project.model import Project, Shape
+from migrate.project import Project, Shape
+from migrate.scan.classes import ClassIndex, ClassInfo
+from migrate.scan.origin import Origin
+from migrate.schedule import run_codemods
 from migrate.source.names import dotted, keyword, last_name
 from migrate.source.python import PythonFile
 from migrate.symptom import Symptom
@@ -37,6 +38,7 @@ __all__ = [
     "Context",
     "Example",
     "MigrateError",
+    "Origin",
     "Project",
     "PythonCodemod",
     "PythonFile",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from migrate.plan import Safety
-from migrate.project.model import Shape
+from migrate.project import Shape
 
 if TYPE_CHECKING:
     from migrate.context import Context

@@ -8,24 +8,28 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Advice, Finding, Safety
-from migrate.project.classes import ClassIndex
-from migrate.project.model import Project, Shape, is_within
-from migrate.project.modules import Modules
+from migrate.project import Project, Shape, is_within
+from migrate.scan.classes import ClassIndex
+from migrate.scan.modules import Modules
+from migrate.scan.origin import Origin, definitions, fingerprint
+from migrate.scan.recogniser import recogniser
 from migrate.silencing import is_silenced
 from migrate.source.python import PythonFile
 from migrate.source.text import line_after_edit
+from migrate.state import read_state
 from migrate.workspace import Workspace
-
-if TYPE_CHECKING:
-    from migrate.codemod import Codemod
 
 ENGINE = "engine"
 MAX_ROUNDS = 10
 Fact = TypeVar("Fact")
+
+
+class Author(Protocol):
+    id: ClassVar[str]
 
 
 @dataclass
@@ -36,6 +40,7 @@ class Record:
     """Each with the text that its line counts in."""
     advice: list[Advice] = field(default_factory=list)
     facts: dict[Any, Any] = field(default_factory=dict)
+    step_facts: dict[Any, Any] = field(default_factory=dict)
     outcome: str = ""
     failed: bool = False
     author: str = ENGINE
@@ -45,19 +50,31 @@ class Record:
 class Context:
     """Paths are relative to the project's root, with `/`. Texts have LF line endings."""
 
-    def __init__(self, project: Project, workspace: Workspace, target: int, stack: str) -> None:
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        target: int,
+        stack: str,
+        upstream: Path | None = None,
+    ) -> None:
         self.project = project
         self.target = target
         """The series that the hop in progress leads to."""
         self.last_hop = True
         """For findings and advice only: a hop's edits must not depend on what follows it."""
         self.stack = stack
-        self.upstream: Path | None = None
+        self.upstream = upstream
         """The folder that `--upstream` names."""
         self.workspace = workspace
-        self.modules = Modules(workspace)
         self.record = Record()
         self.finished_parts: list[str] = []
+        self.scan: Context = copy.copy(self)
+        """The project as this run found it, for reading. `scan.fact(learn)` never goes stale."""
+        self.scan.scan, self.scan.record = self.scan, Record()
+        self.scan.workspace = workspace.snapshot(frozen=True)
+        self.scan.modules = Modules(self.scan.workspace)
+        self.modules: Modules = Modules(workspace, self.scan.modules)
 
     @property
     def paths(self) -> list[str]:
@@ -103,10 +120,7 @@ class Context:
 
     def original_python(self, path: str) -> PythonFile | None:
         """The file as it was before this run's edits, for reading."""
-        try:
-            return PythonFile(path, self.original(path) or "", self.modules.name(path))
-        except UnreadableFile:
-            return None
+        return self.scan.python(path)
 
     def python_files(self, *words: str) -> list[PythonFile]:
         return [file for file in map(self.python, self.code_paths(*words)) if file]
@@ -140,11 +154,33 @@ class Context:
         return self.record.classes[1]
 
     def fact(self, learn: Callable[[Context], Fact]) -> Fact:
-        """`learn(context)`, computed once a hop: for what codemods share or must learn early."""
+        """`learn(context)`, computed once a hop, from the text as it is when first asked.
+
+        Prefer `scan.fact` or `once`, whose answers do not depend on who asks first.
+        """
         key = learn, self.target, self.project
         if key not in self.record.facts:
             self.record.facts[key] = learn(self)
         return self.record.facts[key]
+
+    def once(self, learn: Callable[[Context], Fact]) -> Fact:
+        """`learn(context)` from the current text, kept until the running codemod has finished."""
+        if learn not in self.record.step_facts:
+            self.record.step_facts[learn] = learn(self)
+        return self.record.step_facts[learn]
+
+    def origin(self, path: str, name: str) -> Origin:
+        """Whose `function`, `Class` or `Class.method` was, as found. Added files are stock."""
+        if not self.scan.exists(path):
+            return Origin.STOCK
+        file = self.scan.python(path)
+        nodes = [node for one, node in definitions(file.tree) if one == name] if file else []
+        if not nodes:
+            return Origin.OWN
+        hashed = fingerprint(nodes[-1])
+        if hashed in self.scan.fact(_edited_by_earlier_runs):
+            return Origin.STOCK
+        return recogniser().definition_origin(self.scan.project, name, hashed)
 
     def report(
         self, safety: Safety, path: str, where: int | ast.AST, message: str, fix: str = ""
@@ -170,11 +206,11 @@ class Context:
         return other
 
     def reshape(self, shape: Shape, package_path: str | None) -> None:
-        """From here on, and in later runs, the project has this shape and gets its codemods."""
+        """Give the project another shape. After this codemod, it is scanned and routed anew."""
         self.project = replace(self.project, shape=shape, package_path=package_path)
 
     @contextmanager
-    def acting_as(self, codemod: Codemod) -> Iterator[None]:
+    def acting_as(self, codemod: Author) -> Iterator[None]:
         previous, self.record.author = self.record.author, codemod.id
         try:
             yield
@@ -207,3 +243,8 @@ class Context:
             old_line = None if old is None else line_after_edit(text, old, finding.line)
             located.add(replace(finding, line=line, old_line=old_line))
         return sorted(located, key=lambda one: (one.path, one.line, one.codemod, one.message))
+
+
+def _edited_by_earlier_runs(scan: Context) -> frozenset[str]:
+    state = read_state(scan.workspace)
+    return frozenset(state.stock if state else ())

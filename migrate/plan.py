@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from migrate.errors import ExitStatus
-from migrate.project.model import Project
+from migrate.project import Project
 
 
 class Safety(str, Enum):
@@ -93,6 +93,8 @@ class Plan:
     read_hashes: dict[str, str]
     failed: bool = False
     """A codemod crashed on some file; a finding names it."""
+    refusal: str = ""
+    """Why this partial run must not be written, if it must not."""
 
     def count(self, safety: Safety) -> int:
         return sum(finding.safety is safety for finding in self.findings)

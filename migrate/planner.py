@@ -1,31 +1,31 @@
-"""Scan, then run the selected codemods hop by hop in memory, and return the plan."""
+"""The one way through: scan, route, codemods phase by phase, leftover check, plan."""
 
 import atexit
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 
 from packaging.version import Version
 
 from migrate.codemod import Codemod
-from migrate.config import ConfigCodemod, review_configs, run_config_codemods
+from migrate.config import review_configs
 from migrate.config.schedules import changed_schedules
 from migrate.context import Context
 from migrate.errors import UsageError
+from migrate.partial import refusal
 from migrate.plan import Plan, Safety
-from migrate.project.detect import detect
-from migrate.project.files import list_files
-from migrate.project.model import Project
-from migrate.project.neighbours import leave_out_other_toolboxes
-from migrate.project.root import locate
-from migrate.project.settings import read_settings
-from migrate.registry import find_codemod, hop_of, load_codemods
-from migrate.store.state import STATE_FILE, State, read_state
-from migrate.versions import parse_version
+from migrate.registry import find_codemod, load_codemods
+from migrate.scan.origin import Origin, definitions, fingerprint
+from migrate.scan.recogniser import recogniser
+from migrate.scan.root import locate
+from migrate.scan.settings import read_settings
+from migrate.schedule import Schedule, hop_of, make_schedule, run_step
+from migrate.state import STATE_FILE, State, read_state
+from migrate.versions import HOPS
 from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 
 Progress = Callable[[str, int, int], None]
 """Told what is starting, how many steps are done, and how many there are."""
@@ -41,7 +41,7 @@ class Options:
     only: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     upstream: Path | None = None
-    """A folder with the mmdet 2.x sources to carry from, in place of a download."""
+    """A folder with the sources of the old release, in place of a download."""
 
 
 @contextmanager
@@ -62,51 +62,30 @@ def _without_collecting_cycles() -> Iterator[None]:
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
     root, scope = locate(path)
     settings = read_settings(root)
-    target = options.target or settings.target
-    skip = (*options.skip, *(name for name in settings.skip if name not in options.only))
-    options = replace(options, target=target, skip=skip)
-    installed = check_codemod_names(options)
+    options = replace(options, target=options.target or settings.target)
+    installed = check_codemod_names(replace(options, skip=(*options.skip, *settings.skip)))
     progress("reading the project", 0, 1)
     workspace = Workspace(root, list_files(root, scope, settings.exclude))
-    leave_out_other_toolboxes(workspace, scope)
-    state = read_state(workspace)
-    project = detect(workspace, scope, state, options.origin)
-    if project.reached > target:
-        raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
-    state = state or State(project.origin, project.shape, project.package_path, project.reached)
-    stack = options.stack or state.stack
-    context = Context(project, workspace, target, stack)
-    context.upstream = options.upstream
+    recogniser().leave_out_other_toolboxes(workspace, scope)
 
-    due, chosen = _choose(installed, project, options)
-    steps = _steps(chosen)
-    for done, step in enumerate(steps):
-        progress(step[0].id, done, len(steps) + 1)
-        context.target = hop_of(step[0])
-        context.last_hop = context.target == target
-        context.finished_parts = [] if step[0].reruns else state.parts_done_by(step[0].id)
-        run_step(step, context)
-        if context.project.shape is not state.shape:
-            shape, package_path = context.project.shape, context.project.package_path
-            state = replace(state, shape=shape, package_path=package_path)
-            due, chosen = _choose(installed, context.project, options)
-            later = installed[installed.index(step[-1]) + 1 :]
-            steps[done + 1 :] = _steps([codemod for codemod in chosen if codemod in later])
-    context.target, context.last_hop, context.finished_parts = target, True, []
+    # What the project always skips does not keep it from having arrived.
+    wanted = {one.id for one in installed}.difference(settings.skip).union(options.only)
+    chosen = wanted.intersection(options.only or wanted).difference(options.skip)
 
-    progress("checking the configs", len(steps), len(steps) + 1)
+    def run(files: Workspace, ids: set[str] = wanted) -> tuple[Context, Schedule]:
+        return _migrate(files, scope, options, installed, ids, wanted, progress)
+
+    context, schedule = run(workspace, chosen)
+    progress("checking the result", len(schedule.steps), len(schedule.steps) + 1)
     config_changes = review_configs(context)
+    for step in schedule.checks:
+        run_step(step.codemods, context)
     _report_unreadable(context)
-    if workspace.changed():
-        once = [codemod.id for codemod in chosen if not codemod.reruns]
-        # What the project always skips does not keep it from having arrived.
-        complete = not scope and all(one in chosen or one.id in settings.skip for one in due)
-        after = state.after(project, target if complete else None, stack, once)
-        context.write(STATE_FILE, after.dump())
+    refused = refusal(context, schedule, run) if schedule.left_out and workspace.changed() else ""
     return Plan(
-        project=project,
-        target=target,
-        stack=stack,
+        project=context.scan.project,
+        target=context.target,
+        stack=context.stack,
         outcome=context.record.outcome,
         edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
         findings=tuple(context.located_findings()),
@@ -116,7 +95,50 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         not_entered=workspace.not_entered,
         read_hashes=workspace.read_hashes(),
         failed=context.record.failed,
+        refusal=refused,
     )
+
+
+def _migrate(
+    workspace: Workspace,
+    scope: str,
+    options: Options,
+    installed: list[Codemod],
+    chosen: set[str],
+    wanted: set[str],
+    progress: Progress,
+) -> tuple[Context, Schedule]:
+    assert options.target
+    target, state = options.target, read_state(workspace)
+    project = recogniser().detect(workspace, scope, state, options.origin)
+    if project.reached > target:
+        raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
+    state = state or State(project.origin, project.shape, project.package_path, project.reached)
+    context = Context(project, workspace, target, options.stack or state.stack, options.upstream)
+    schedule = make_schedule(context.scan, installed, chosen, wanted)
+
+    for done, step in enumerate(schedule.steps):
+        first = step.codemods[0]
+        progress(first.id, done, len(schedule.steps) + 1)
+        view = context.view(step.project, hop_of(first))
+        view.finished_parts = [] if first.reruns else state.parts_done_by(first.id)
+        run_step(step.codemods, view)
+        if view.project.shape is not step.project.shape:  # another package called `reshape`
+            context.write(STATE_FILE, state.after(view.project, None, context.stack, ()).dump())
+            later, schedule = _migrate(
+                workspace, scope, options, installed, chosen, wanted, progress
+            )
+            later.record.findings += context.record.findings
+            later.record.advice[:0] = context.record.advice
+            return later, schedule
+    context.project = schedule.result
+    if workspace.changed():
+        reached = None if scope or schedule.left_out else target
+        once = [one.id for step in schedule.steps for one in step.codemods if not one.reruns]
+        after = state.after(schedule.result, reached, context.stack, once)
+        stock = sorted({*state.stock, *_edited_stock(context)}) if after.reached < HOPS[-1] else ()
+        context.write(STATE_FILE, replace(after, stock=tuple(stock)).dump())
+    return context, schedule
 
 
 def check_codemod_names(options: Options) -> list[Codemod]:
@@ -127,42 +149,17 @@ def check_codemod_names(options: Options) -> list[Codemod]:
     return installed
 
 
-def _choose(
-    installed: list[Codemod], project: Project, options: Options
-) -> tuple[list[Codemod], list[Codemod]]:
-    """The codemods that are due, and those of them that the user has not left out."""
-    assert options.target
-    due = [codemod for codemod in installed if is_due(codemod, project, options.target)]
-    return due, [c for c in due if c.id not in options.skip and c.id in (options.only or [c.id])]
-
-
-def is_due(codemod: Codemod, project: Project, target: int) -> bool:
-    """Whether its version lies in (origin, target], and it takes this shape of project."""
-    in_range = parse_version(codemod.version) > project.origin and hop_of(codemod) <= target
-    return in_range and project.shape in codemod.shapes
-
-
-def run_step(step: Sequence[Codemod], context: Context) -> None:
-    with context.acting_as(step[0]), context.guarding(context.project.scope or "."):
-        if configs := [codemod for codemod in step if isinstance(codemod, ConfigCodemod)]:
-            run_config_codemods(configs, context)
-        else:
-            step[0].run(context)
-
-
-def run_codemods(codemods: Sequence[Codemod], context: Context) -> None:
-    """Run these codemods in order, whatever their versions and shapes."""
-    for step in _steps(codemods):
-        run_step(step, context)
-
-
-def _steps(codemods: Sequence[Codemod]) -> list[list[Codemod]]:
-    """Neighbouring config codemods share a step, so that each config is edited once."""
-
-    def key(codemod: Codemod) -> object:
-        return (hop_of(codemod), codemod.reruns) if isinstance(codemod, ConfigCodemod) else codemod
-
-    return [list(group) for _, group in groupby(codemods, key)]
+def _edited_stock(context: Context) -> Iterator[str]:
+    """A later run must still know these as upstream's."""
+    for path in filter(context.scan.exists, context.workspace.changed()):
+        is_code = path.endswith(".py") and not context.is_config(path)
+        new, old = (context.python(path), context.scan.python(path)) if is_code else (None, None)
+        if new and old:
+            before = {fingerprint(node) for _, node in definitions(old.tree)}
+            for name, node in definitions(new.tree):
+                hashed = fingerprint(node)
+                if hashed not in before and context.origin(path, name) is Origin.STOCK:
+                    yield hashed
 
 
 def _report_unreadable(context: Context) -> None:

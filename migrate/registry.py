@@ -7,8 +7,8 @@ from importlib.metadata import entry_points
 
 from migrate.codemod import Codemod
 from migrate.errors import MigrateError, UsageError
+from migrate.schedule import hop_of
 from migrate.symptom import Symptom
-from migrate.versions import parse_version
 
 ENTRY_POINT = "mmdet_migrate.codemods"
 
@@ -32,10 +32,6 @@ def load_symptoms() -> list[Symptom]:
     """The `SYMPTOMS` that stand beside each package's list of codemods."""
     modules = (import_module(point.module) for point in entry_points(group=ENTRY_POINT))
     return [symptom for module in modules for symptom in getattr(module, "SYMPTOMS", ())]
-
-
-def hop_of(codemod: Codemod) -> int:
-    return max(parse_version(codemod.version).major, 2)
 
 
 def find_codemod(codemods: list[Codemod], name: str) -> Codemod:

@@ -9,12 +9,11 @@ from packaging.version import Version
 
 from migrate.codemod import Codemod, Example
 from migrate.context import Context
-from migrate.planner import run_codemods
-from migrate.project.files import list_files
-from migrate.project.model import Project, Shape
-from migrate.registry import hop_of
+from migrate.project import Project, Shape
+from migrate.schedule import hop_of, run_codemods
 from migrate.versions import series
 from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 
 
 def example_text(text: str) -> str:

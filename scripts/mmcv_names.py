@@ -1,6 +1,6 @@
 """Write the table of mmcv 1.7 names that mmcv 2 lacks, from the installed packages.
 
-    python scripts/mmcv_names.py OLD_PYTHON NEW_PYTHON > codemods/v2_to_v3/forks/mmcv_names.json
+    python scripts/mmcv_names.py OLD_PYTHON NEW_PYTHON > codemods/mmdet/mmcv_names.json
 
 Each entry gives a name, its successor (null if it has none) and the modules that offered it.
 """

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from codemods.v2_to_v3.plugins.carrying.release import Release, registrations
-from codemods.v2_to_v3.plugins.carrying.upstream import from_folder
-from codemods.v2_to_v3.plugins.stock import TABLE
+from codemods.mmdet.mmdet_names import TABLE
+from codemods.mmdet.release import Release, registrations
+from codemods.mmdet.upstream import from_folder
 from migrate.api import dotted
 
 Members = dict[str, list[str] | None]

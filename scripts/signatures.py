@@ -1,6 +1,6 @@
 """Print the arguments of every class that mmdet 3.3 registers, as JSON. Run it on that runtime:
 
-python scripts/signatures.py > codemods/v2_to_v3/configs/signatures.json
+python scripts/signatures.py > codemods/mmdet/signatures.json
 """
 
 import contextlib

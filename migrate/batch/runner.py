@@ -13,8 +13,8 @@ from pathlib import Path
 
 from migrate.batch.records import Job, Result, load_record, read_json, save_record, write_json
 from migrate.errors import MigrateError
-from migrate.project.root import locate
 from migrate.report.html import write_page
+from migrate.scan.root import locate
 from migrate.store.journal import locked
 from migrate.store.undo import recover
 

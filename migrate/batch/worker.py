@@ -12,10 +12,10 @@ from migrate.batch.records import Job, Record, Result, load_record, save_record
 from migrate.errors import MigrateError
 from migrate.plan import Plan, Safety
 from migrate.planner import make_plan
-from migrate.project.root import locate
 from migrate.report.data import plan_as_data
 from migrate.report.html import write_review_page
 from migrate.report.patch import render_patch
+from migrate.scan.root import locate
 from migrate.store.apply import apply_plan
 from migrate.store.undo import current_hash, recover, refuse_if_interrupted
 from migrate.workspace import digest

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from migrate.codemod import Codemod
 from migrate.config import Config, resolved_configs
-from migrate.project.model import Shape
+from migrate.project import Shape
 
 if TYPE_CHECKING:
     from migrate.context import Context
@@ -36,7 +36,7 @@ class CheckpointCodemod(Codemod):
     def run(self, context: Context) -> None:
         paths = [
             path
-            for path, config in context.fact(_migrated_configs).items()
+            for path, config in resolved_configs(context).items()
             if context.selected(path) and not config.is_fragment
             if isinstance(config.get("model"), dict) and self.concerns(config, context)
         ]
@@ -45,11 +45,6 @@ class CheckpointCodemod(Codemod):
             more = f" (and likewise for {others} more configs)" if others > 0 else ""
             commands = [_command(context.project.root / path) for path in paths[:SHOWN_COMMANDS]]
             context.advise(f"{self.reason} Convert each old checkpoint{more}:", *commands)
-
-
-def _migrated_configs(context: Context) -> dict[str, Config]:
-    """A fact of its own: these codemods run last, and an earlier one's would be stale."""
-    return resolved_configs(context)
 
 
 def _command(config: Path) -> str:

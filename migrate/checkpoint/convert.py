@@ -9,13 +9,13 @@ from packaging.version import Version
 from migrate.checkpoint.codemod import CheckpointCodemod
 from migrate.errors import UsageError
 from migrate.interpreter import Interpreter
-from migrate.project.files import list_files
-from migrate.project.model import Shape
-from migrate.project.root import locate
+from migrate.project import Shape
 from migrate.registry import load_codemods
-from migrate.store.state import STATE_FILE, read_state
+from migrate.scan.root import locate
+from migrate.state import STATE_FILE, read_state
 from migrate.versions import parse_version
 from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 
 WORKER = Path(__file__).with_name("worker") / "main.py"
 LIMIT_SECONDS = 1800

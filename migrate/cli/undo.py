@@ -12,7 +12,7 @@ def undo(path: Path) -> None:
 
     Needs no git. Refuses if one of those files was edited since. Repeat it to go further back.
     """
-    from migrate.project.root import locate
+    from migrate.scan.root import locate
     from migrate.store.undo import undo_last
 
     root, _ = locate(path)

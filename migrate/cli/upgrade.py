@@ -45,7 +45,7 @@ def upgrade(
     """
     from migrate.cli.progress import progress_bar
     from migrate.planner import make_plan
-    from migrate.project.root import locate
+    from migrate.scan.root import locate
     from migrate.store.apply import apply_plan
     from migrate.store.undo import recover, refuse_if_interrupted
 

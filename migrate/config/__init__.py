@@ -1,7 +1,6 @@
 """Evaluating configs, editing them across `_base_`, and comparing old with new."""
 
 from migrate.config.codemod import ConfigCodemod, run_config_codemods
-from migrate.config.recognise import looks_like_config
 from migrate.config.resolved import Config, overlay
 from migrate.config.review import review_configs
 from migrate.config.session import resolved_configs
@@ -14,7 +13,6 @@ __all__ = [
     "clone",
     "commented",
     "derived",
-    "looks_like_config",
     "overlay",
     "rename",
     "resolved_configs",

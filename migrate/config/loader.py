@@ -38,10 +38,11 @@ class Loaded:
 class Loader:
     """Evaluates each text once for as long as it and its bases stay the same."""
 
-    def __init__(self, read: Callable[[str], str | None]) -> None:
+    def __init__(self, read: Callable[[str], str | None], sharing: Loader | None = None) -> None:
         self._read = read
-        self._sources: dict[tuple[str, str], Source] = {}
-        self._loaded: dict[tuple[Source, tuple[Loaded, ...]], Loaded | ConfigError] = {}
+        self._sources: dict[tuple[str, str], Source] = sharing._sources if sharing else {}
+        self._loaded: dict[tuple[Source, tuple[Loaded, ...]], Loaded | ConfigError]
+        self._loaded = sharing._loaded if sharing else {}
 
     def load(self, path: str) -> Loaded:
         return self._load(path, (), {})

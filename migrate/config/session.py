@@ -27,7 +27,10 @@ _SETTINGS = re.compile(
 class Session:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self.loader = Loader(context.read)
+        is_scan = context.scan is context
+        self.loader: Loader = Loader(
+            context.read, None if is_scan else self.of(context.scan).loader
+        )
         self.trails: dict[str, Trail] = defaultdict(Trail)
         #: Each config as the first config codemod found it.
         self.first: dict[str, Loaded] = {}

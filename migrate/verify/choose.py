@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from migrate.config import typed_dicts
 from migrate.config.values import Section
-from migrate.project.model import is_within
+from migrate.project import is_within
 from migrate.verify.tree import Tree
 
 MOST = 3

@@ -7,8 +7,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from migrate.project.files import list_files
 from migrate.verify.history import Changes
+from migrate.workspace.files import list_files
 
 _SOURCE = {".py", ".pyx", ".c", ".cpp", ".cu", ".h", ".sh", ".cfg", ".toml", ".md", ""}
 _LEFT_OUT = {"__pycache__", ".git", ".migrate"}

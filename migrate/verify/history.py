@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import MigrateError, UsageError
+from migrate.state import STATE_FILE, State
 from migrate.store.journal import journals
-from migrate.store.state import STATE_FILE, State
 from migrate.store.undo import refuse_if_interrupted
 from migrate.versions import series
 from migrate.workspace import digest

@@ -10,8 +10,8 @@ from pathlib import Path
 from migrate.errors import UsageError
 from migrate.interpreter import Interpreter
 from migrate.planner import Options, make_plan
-from migrate.project.model import is_within
-from migrate.project.root import locate
+from migrate.project import is_within
+from migrate.scan.root import locate
 from migrate.verify.checks import Check, Verification, not_checked
 from migrate.verify.choose import Choice, choose_configs
 from migrate.verify.compare import check_config, check_project

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from migrate.config.loader import Loader
 from migrate.config.source import ConfigError
 from migrate.config.values import Section
-from migrate.project.detect import detect
-from migrate.project.files import list_files
-from migrate.project.modules import Modules
-from migrate.store.state import read_state
+from migrate.scan.modules import Modules
+from migrate.scan.recogniser import recogniser
+from migrate.state import read_state
 from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 
 _REGISTERED = re.compile(r"\.register_module\b[^\n]*\n(?:@[^\n]*\n)*class (\w+)")
 _NOT_LIBRARY = re.compile(r"(^|/)(tests?|docs?|demos?|tools?|scripts?)/|(^|/)(setup|__main__)\.py$")
@@ -27,7 +27,7 @@ class Tree:
         self.root = root
         self.workspace = Workspace(root, list_files(root))
         self.state = read_state(self.workspace)
-        self.project = detect(self.workspace, "", self.state, None)
+        self.project = recogniser().detect(self.workspace, "", self.state, None)
         self._modules = Modules(self.workspace)
         self._loader = Loader(self.workspace.text)
 

@@ -4,8 +4,8 @@ from packaging.version import Version
 
 from migrate.api import ConfigCodemod, Context, Project, Shape, run_codemods
 from migrate.config import review_configs
-from migrate.project.files import list_files
 from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 from tests.helpers.projects import write_tree
 
 

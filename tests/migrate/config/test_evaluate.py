@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from codemods.mmdet.config_files import looks_like_config
 from migrate.config.loader import Loader, MissingBase
-from migrate.config.recognise import looks_like_config
 from migrate.config.source import ConfigError
 from migrate.config.values import origin_of, same
 

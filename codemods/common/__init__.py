@@ -1,1 +1,0 @@
-"""What codemods of both hops share."""

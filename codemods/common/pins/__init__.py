@@ -1,1 +1,0 @@
-"""Rewriting the versions that a project asks for, wherever it writes them."""

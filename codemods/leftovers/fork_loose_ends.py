@@ -1,0 +1,81 @@
+import ast
+
+from codemods.shared.own_code import OwnCodeCodemod
+from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
+
+TEST_LOOPS = ("single_gpu_test", "multi_gpu_test")
+
+
+class LooseEnds(OwnCodeCodemod):
+    """Name what will not work in a migrated fork although no edit is due.
+
+    That is a reader of mmcv's JSON logs, and a fault that forks bring with them: a test loop that
+    was changed to return several things, while the evaluation hook still expects one list.
+    """
+
+    id = "fork-loose-ends"
+    version = "3.0"
+    safety = Safety.REVIEW
+    shapes = (Shape.FORK,)
+    triggers = ("load_json_logs", *TEST_LOOPS)
+    examples = (
+        Example(
+            """
+            def multi_gpu_test(model):
+                return results, metas
+
+
+            class DistEvalHook(Hook):
+                def after_train_epoch(self, runner):
+                    results = multi_gpu_test(runner.model)
+                    self.evaluate(runner, results)
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example("def load_json_logs(paths):\n    pass\n", findings=(Safety.REVIEW,)),
+        Example(
+            """
+            def multi_gpu_test(model):
+                return results
+
+
+            class DistEvalHook(Hook):
+                def after_train_epoch(self, runner):
+                    results = multi_gpu_test(runner.model)
+                    self.evaluate(runner, results)
+            """
+        ),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        for function in file.nodes(ast.FunctionDef):
+            if function.name == "load_json_logs":
+                message = "this reads mmcv's .log.json files, which new runs do not write"
+                fix = "read WORK_DIR/TIME/vis_data/scalars.json, whose lines have no `mode`"
+                context.report(Safety.REVIEW, file.path, function, message, fix)
+        for call in file.calls_named(*TEST_LOOPS):
+            if _is_evaluated_whole(file, call) and _returns_several(context, file, call):
+                name = last_name(call.func)
+                message = f"{name} returns a tuple, so this validation failed before the migration"
+                fix = "unpack the result; the code was left as its authors wrote it"
+                context.report(Safety.REVIEW, file.path, call, message, fix)
+
+
+def _is_evaluated_whole(file: PythonFile, call: ast.Call) -> bool:
+    assignment, method = file.parent(call), file.enclosing(call, ast.FunctionDef)
+    if not isinstance(assignment, ast.Assign) or not file.enclosing(call, ast.ClassDef):
+        return False
+    name = getattr(assignment.targets[0], "id", None)
+    uses = [file.parent(node) for node in file.nodes(ast.Name, method) if node.id == name]
+    calls = [one for one in uses if isinstance(one, ast.Call) and last_name(one.func) == "evaluate"]
+    return len(calls) == len(uses) - 1 > 0
+
+
+def _returns_several(context: Context, file: PythonFile, call: ast.Call) -> bool:
+    module, _, name = context.classes.resolve(file.qualified(call.func) or "").rpartition(".")
+    home = context.classes.module(module)
+    if home is None:
+        return False
+    functions = [one for one in home.nodes(ast.FunctionDef) if one.name == name]
+    results = [one.value for function in functions for one in home.nodes(ast.Return, function)]
+    return bool(results) and all(isinstance(one, ast.Tuple) for one in results)

@@ -1,0 +1,1 @@
+"""Pins, install commands and version guards."""

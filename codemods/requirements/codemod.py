@@ -1,0 +1,83 @@
+"""The codemod that each hop has for its pins."""
+
+import re
+import shlex
+
+from codemods.mmdet.stacks import Stack, stack_for
+from codemods.requirements import commands, formats, python_pins
+from codemods.shared import declared_packages as declared
+from codemods.shared.support import is_support
+from migrate.api import Codemod, Context, Safety, Shape
+
+TEXT_FORMATS = (
+    (declared.REQUIREMENTS, formats.requirements_file),
+    (("*setup.cfg",), formats.setup_cfg),
+    (("*pyproject.toml",), formats.pyproject),
+    (declared.ENVIRONMENTS, formats.conda_environment),
+    (declared.DOCKERFILES, commands.dockerfile),
+    (("*.sh",), commands.install_commands),
+)
+UNMOVABLE = {
+    r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this takes upstream from git",
+    r"\bmmcv(?:[-_]full)?\S*\.whl": "this installs a wheel of an old mmcv",
+    r"\bcudatoolkit ?==? ?(?:9|10)\.": "this CUDA is too old for the new torch",
+    r"^FROM +nvcr\.io|^FROM +nvidia/cuda:(?:9|10)\.": "this base image has an old torch or CUDA",
+}
+
+
+class PinsCodemod(Codemod):
+    def run(self, context: Context) -> None:
+        if context.project.reached > context.target:
+            return
+        stack = stack_for(context.target, context.stack)
+        for patterns, rewrite in TEXT_FORMATS:
+            for path in filter(context.selected, context.matching(*patterns)):
+                if (text := context.read(path)) is not None:
+                    context.write(path, rewrite(text, stack))
+                    if context.last_hop:
+                        _report_unmovable(context, path)
+        for path in filter(context.selected, context.matching(*declared.SETUP_SCRIPTS)):
+            context.edit(path, lambda file: python_pins.setup_script(file, stack))
+        guards = ("mmcv.__version__", "mmdet.__version__", "_minimum_version", "_maximum_version")
+        for path in filter(context.selected, context.code_paths(*guards)):
+            if not is_support(context, path):
+                context.edit(path, lambda file: python_pins.version_guards(file, stack, context))
+        if context.last_hop:
+            _advise_install(context, stack)
+
+
+def _report_unmovable(context: Context, path: str) -> None:
+    for number, line in enumerate((context.read(path) or "").split("\n"), 1):
+        for pattern, message in UNMOVABLE.items():
+            if re.search(pattern, line) and not line.lstrip().startswith("#"):
+                fix = "follow the install command at the end of the report"
+                context.report(Safety.REVIEW, path, number, message, fix)
+
+
+def _advise_install(context: Context, stack: Stack) -> None:
+    def exact(name: str) -> str:
+        return f"{stack.pins[name].name}=={stack.pins[name].tested}"
+
+    project = context.project
+    needs_mmdet = project.shape is not Shape.FORK or (project.package, context.target) == (
+        "mmrotate",
+        2,
+    )
+    rest = [exact("mmengine") if "mmengine" in one else one for one in stack.beside_mmcv]
+    first = [exact("torch"), exact("torchvision"), *rest, "pycocotools", "openmim"]
+    steps = [
+        f"pip install {shlex.join(first)}",
+        f"mim install {exact('mmcv')}" + (f" {exact('mmdet')}" if needs_mmdet else ""),
+    ]
+    if context.stack == "onedl" and context.target == 3:
+        # mim, and pip's mmcv, would bring the official mmengine in beside the onedl one.
+        torch = stack.pins["torch"].tested.rpartition(".")[0]
+        conda = f"pytorch={torch} torchvision mmcv={stack.pins['mmcv'].tested} pycocotools"
+        steps = [
+            f"conda install -c conda-forge {conda} && pip uninstall -y mmengine",
+            f"pip install {exact('mmengine')}" + (f" {exact('mmdet')}" if needs_mmdet else ""),
+        ]
+    if project.shape is Shape.FORK or context.exists("setup.py"):
+        folder = (project.package_path or "").rpartition("/")[0] or "."
+        steps.append(f"pip install --no-build-isolation -e {shlex.quote(folder)}")
+    context.advise(f"Install the target stack in a new Python {stack.python} environment:", *steps)

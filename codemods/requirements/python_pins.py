@@ -1,0 +1,123 @@
+"""Versions written in Python: setup.py's lists, and the guards that run at import."""
+
+import ast
+import re
+
+from packaging.version import InvalidVersion, Version
+
+from codemods.mmdet.stacks import Pin, Stack
+from codemods.requirements.requirement import repinned_list
+from migrate.api import Context, PythonFile, Safety, last_name
+
+_GUARD = re.compile(r"(?i)(mmcv|mmdet|mmengine)_?(min|max)(?:imum)?(?:_version)?")
+_REQUIREMENT_LISTS = re.compile(r"(?i)require|extras|dep")
+
+
+def requirement_lists(file: PythonFile) -> list[ast.List]:
+    """Lists of strings under a keyword or variable that is named for requirements."""
+
+    def names(node: ast.AST) -> str:
+        targets = getattr(node, "targets", ())
+        return " ".join([getattr(node, "arg", None) or "", *(last_name(t) or "" for t in targets)])
+
+    return [
+        node
+        for node in file.nodes(ast.List)
+        if all(isinstance(getattr(item, "value", None), str) for item in node.elts)
+        and any(_REQUIREMENT_LISTS.search(names(above)) for above in file.ancestors(node))
+    ]
+
+
+def strings_of(node: ast.List) -> list[str]:
+    return [str(getattr(item, "value", "")) for item in node.elts]
+
+
+def setup_script(file: PythonFile, stack: Stack) -> None:
+    for node in requirement_lists(file):
+        old = strings_of(node)
+        results = repinned_list(old, stack)
+        if all(items == [one] for items, one in zip(results, old, strict=True)):
+            continue
+        one_a_line = len({item.lineno for item in node.elts}) == len(node.elts) > 1
+        if not one_a_line and "#" not in file.code(node):
+            file.replace(node, _packed(file, node, [item for items in results for item in items]))
+            continue
+        for item, items in zip(node.elts, results, strict=True):
+            start, end = file.span(item)
+            separator = None if items else re.match(r",?\s*", file.text[end:])
+            code = f",\n{file.indent(item)}".join(file.style.adapt(repr(one)) for one in items)
+            file.splice(start, end + (separator.end() if separator else 0), code)
+
+
+def _packed(file: PythonFile, node: ast.List, items: list[str]) -> str:
+    words = [file.style.adapt(repr(item)) for item in items]
+    if node.col_offset + len(flat := f"[{', '.join(words)}]") < file.style.width:
+        return flat
+    outer = file.indent(node)
+    rows = [outer + file.style.indent + words[0]]
+    for word in words[1:]:
+        if len(rows[-1]) + len(word) + 3 <= file.style.width:
+            rows[-1] += f", {word}"
+        else:
+            rows.append(outer + file.style.indent + word)
+    return "[\n" + ",\n".join(rows) + f"\n{outer}]"
+
+
+def version_guards(file: PythonFile, stack: Stack, context: Context) -> None:
+    for assignment in file.nodes(ast.Assign):
+        guard = _GUARD.fullmatch(last_name(assignment.targets[0]) or "")
+        pin = stack.pin(guard[1]) if guard else None
+        if guard and pin and isinstance(value := assignment.value, ast.Constant):
+            _move_bound(file, value, pin, upper=guard[2].lower() == "max", both=True)
+    for comparison in file.nodes(ast.Compare):
+        check = file.statement(comparison)
+        package = re.search(r"\b(mmcv|mmdet)\.__version__", file.code(comparison))
+        bounds = [one for one in file.nodes(ast.Constant, comparison) if _version(one)]
+        pin = stack.pin(package[1]) if package else None
+        if not pin or not bounds or context.project.package == (package and package[1]):
+            continue
+        if isinstance(check, ast.Assert) and len(bounds) == len(comparison.ops):
+            _move_asserted_bounds(file, comparison, bounds, pin, context)
+        elif isinstance(check, ast.If) and isinstance(check.body[-1], ast.Raise):
+            _ask_about(file, comparison, pin, context)
+
+
+def _move_asserted_bounds(
+    file: PythonFile,
+    comparison: ast.Compare,
+    bounds: list[ast.Constant],
+    pin: Pin,
+    context: Context,
+) -> None:
+    subject = file.text.index("__version__", file.span(comparison)[0])
+    for bound, operator in zip(bounds, comparison.ops, strict=True):
+        if isinstance(operator, ast.Eq):
+            file.replace(bound, file.style.adapt(repr(pin.tested)))
+        elif isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+            ascending = isinstance(operator, ast.Lt | ast.LtE)
+            _move_bound(file, bound, pin, upper=ascending == (file.span(bound)[0] > subject))
+        else:
+            _ask_about(file, comparison, pin, context)
+
+
+def _move_bound(
+    file: PythonFile, bound: ast.Constant, pin: Pin, upper: bool, both: bool = False
+) -> None:
+    """A ceiling moves if it shuts the new release out; a named floor also follows the stack."""
+    old, tested = _version(bound), Version(pin.tested)
+    limit = re.search(r"<([\d.]+)" if upper else r">=([\d.]+)", pin.allowed)
+    if old and limit and (old <= tested if upper else both and old < Version(limit[1])):
+        file.replace(bound, file.style.adapt(repr(limit[1])))
+
+
+def _ask_about(file: PythonFile, comparison: ast.Compare, pin: Pin, context: Context) -> None:
+    if context.last_hop:
+        message = f"this check may refuse {pin.name} {pin.tested}"
+        context.report(Safety.REVIEW, file.path, comparison, message, f"allow {pin.allowed}")
+
+
+def _version(node: ast.Constant) -> Version | None:
+    try:
+        return Version(node.value) if isinstance(node.value, str) and "." in node.value else None
+    except InvalidVersion:
+        return None

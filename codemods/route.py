@@ -1,0 +1,44 @@
+"""Which phases a project goes through, and as what. Chosen once, from the scan."""
+
+from dataclasses import replace
+
+from packaging.version import Version
+
+from codemods import catalog
+from codemods.to_3.carry.choice import Carrying, carried_folder, carried_release, what_to_carry
+from codemods.to_3.carry.outside_bases import bases_in_checkouts
+from migrate.api import Context, Shape
+from migrate.schedule import Route, Stage
+
+
+def choose_route(scan: Context, chosen: set[str]) -> Route:
+    hops = {2: [Stage(scan.project, catalog.TO_2)]}
+    if scan.target > 2:
+        hops[3] = _to_3(scan, chosen)
+    return Route(hops, catalog.LEFTOVERS, frozenset(one.id for one in catalog.CODEMODS))
+
+
+def _to_3(scan: Context, chosen: set[str]) -> list[Stage]:
+    project = scan.project
+    stages = [Stage(project, (catalog.BASES,))]
+    if scan.fact(bases_in_checkouts) and project.origin.major == 2:
+        # Without their bases, these configs could not be evaluated during the hop to 2.
+        as_oldest = replace(project, origin=Version("2.0"))
+        stages.append(Stage(as_oldest, (catalog.CONFIGS_2, catalog.STOCK_CONFIGS)))
+    stages.append(Stage(project, (catalog.CARRY,)))
+
+    carries = chosen.issuperset(one.id for one in catalog.CARRY.codemods)
+    carrying = scan.fact(what_to_carry) if carries else None
+    if carrying:
+        folder, release = carried_folder(scan), Version(scan.fact(carried_release).version)
+        copy = replace(project, shape=Shape.FORK, origin=release, scope=folder)
+        if carrying is Carrying.EVERYTHING:
+            project = replace(project, shape=Shape.FORK, package_path=folder)
+            stages.append(
+                Stage(replace(project, origin=release), (*catalog.CODE_2, catalog.CONFIGS_2))
+            )
+        else:
+            # In a fork, the copy makes the second hop together with the fork's own code.
+            second_hop = (catalog.FORK_CODE,) if carrying is Carrying.MODELS else ()
+            stages.append(Stage(copy, (*catalog.CODE_2, *second_hop)))
+    return [*stages, Stage(project, catalog.TO_3)]

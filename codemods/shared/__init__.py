@@ -1,0 +1,1 @@
+"""What codemods of several phases share."""

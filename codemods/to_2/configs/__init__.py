@@ -1,0 +1,1 @@
+"""Config keys that changed before mmdet 2.28."""

@@ -1,0 +1,1 @@
+"""A fork's compiled operators, and the build that made them."""

@@ -1,0 +1,245 @@
+"""Stock compiled operators."""
+
+import ast
+import re
+from pathlib import PurePosixPath
+
+from codemods.shared.own_code import OwnCodeCodemod
+from codemods.shared.support import add_support
+from codemods.to_2.operators.kernel_imports import KernelImport, kernel_imports
+from codemods.to_2.operators.stock_operators import STOCK_CALLS, STOCK_FUNCTIONS, STOCK_MODULES
+from migrate.api import Context, Example, PythonFile, Safety, Shape
+
+_OPERATOR = "mmdet/ops/example.py"
+_PACKAGE = {"mmdet/ops/__init__.py": ""}
+
+
+class CompiledOperators(OwnCodeCodemod):
+    """Replace mmdet's compiled operators by ones with the same arithmetic.
+
+    The fork keeps its modules, so parameter names and the authors' own classes stay; only the
+    function underneath changes. mmcv's operators with their defaults would train without complaint
+    and give other numbers. Edits to the stock C++ and CUDA sources cannot be seen, so a finding
+    asks about them.
+    """
+
+    id = "compiled-operators"
+    version = "2.x"
+    shapes = (Shape.FORK,)
+    triggers = tuple(STOCK_MODULES)
+    examples = (
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
+            before="""
+            from torch.autograd import Function
+
+            from . import roi_align_cuda
+
+
+            class RoIAlignFunction(Function):
+
+                @staticmethod
+                def forward(ctx, features, rois, out_size, spatial_scale, sample_num=0):
+                    return roi_align_cuda.forward(features, rois)
+
+
+            roi_align = RoIAlignFunction.apply
+            """,
+            after="""
+            from mmdet.compat import operators
+
+            roi_align = operators.legacy_roi_align
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
+            before="""
+            from . import nms_cpu, nms_cuda
+
+
+            def nms(dets, iou_thr):
+                if dets.is_cuda:
+                    inds = nms_cuda.nms(dets, iou_thr)
+                else:
+                    inds = nms_cpu.nms(dets, iou_thr)
+                return dets[inds], inds
+            """,
+            after="""
+            from mmdet.compat import operators
+
+
+            def nms(dets, iou_thr):
+                inds = operators.nms(dets, iou_thr)
+                return dets[inds], inds
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
+            origin="2.1",
+            before="from . import nms_ext\n\nkeep = nms_ext.nms(dets, 0.5)\n",
+            after="""
+            from mmdet.compat import operators
+
+            keep = operators.nms(dets, 0.5, offset=0, by_score=True)
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
+            before="""
+            from . import roi_align_cuda
+
+            class RotatedAlign(Function):
+                @staticmethod
+                def forward(ctx, features, rois, angles):
+                    return roi_align_cuda.forward(features, rois, angles)
+            """,
+        ),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        rewrite = _Rewrite(file, context)
+        for kernel in kernel_imports(file, context):
+            if kernel.kernel in STOCK_MODULES and rewrite.replace(kernel):
+                message = (
+                    "stock kernels were replaced; their C++ and CUDA sources are no longer built"
+                )
+                fix = "if you changed those sources, make the same change in compat/operators.py"
+                context.report(Safety.REVIEW, file.path, 1, message, fix)
+        rewrite.drop_device_branches()
+
+
+class _Rewrite:
+    def __init__(self, file: PythonFile, context: Context) -> None:
+        self.file, self.context = file, context
+        self.calls: dict[ast.Call, str] = {}
+        self.removed: list[ast.ClassDef] = []
+        self.changed = False
+
+    def replace(self, kernel: KernelImport) -> bool:
+        """Replace every use of one kernel, or none if any is not stock."""
+        file = self.file
+        if kernel.function:
+            replacement = STOCK_CALLS.get((kernel.kernel, kernel.function))
+            if replacement:
+                module = "" if "." in replacement else f"{add_support(self.context, 'operators')}."
+                file.move_import(kernel.alias, module + replacement)
+            return bool(replacement) and kernel.kernel != "compiling_info"
+        functions: dict[ast.ClassDef, str] = {}
+        attributes: dict[ast.Attribute, str] = {}
+        for use in file.references(kernel.module):
+            owner, attribute = file.enclosing(use, ast.ClassDef), file.parent(use)
+            if owner and (replacement := _stock_function(owner, kernel.kernel)):
+                functions[owner] = replacement
+            elif (
+                isinstance(attribute, ast.Attribute)
+                and (kernel.kernel, attribute.attr) in STOCK_CALLS
+            ):
+                attributes[attribute] = STOCK_CALLS[kernel.kernel, attribute.attr]
+            else:
+                return False
+        for function, replacement in functions.items():
+            self._replace_function(function, replacement)
+        for attribute, replacement in attributes.items():
+            self._replace_attribute(attribute, replacement)
+        file.drop_import(kernel.alias)
+        self.changed = True
+        return True
+
+    def drop_device_branches(self) -> None:
+        """The replacements run on any device, so choosing and asserting one goes."""
+        file = self.file
+        for call in list(self.calls):
+            statement = file.statement(call)
+            choice = file.parent(statement)
+            if not isinstance(choice, ast.If) or choice.body != [statement]:
+                continue
+            code = self._with_calls(statement)
+            if [code] == list(map(self._with_calls, choice.orelse)):
+                is_elif = file.code(choice).startswith("elif")
+                file.replace_statement(choice, f"else:\n    {code}" if is_elif else code)
+                for inner in file.nodes(ast.Call, choice):
+                    self.calls.pop(inner, None)
+        for call, code in self.calls.items():
+            file.replace(call, code)
+        for check in file.nodes(ast.Assert) if self.changed else ():
+            inside_removed = file.enclosing(check, ast.ClassDef) in self.removed
+            if getattr(check.test, "attr", "") == "is_cuda" and not inside_removed:
+                file.remove(check)
+
+    def _with_calls(self, statement: ast.stmt) -> str:
+        code = self.file.code(statement)
+        for call in self.file.nodes(ast.Call, statement):
+            code = code.replace(self.file.code(call), self.calls.get(call, self.file.code(call)))
+        return code
+
+    def _replace_function(self, function: ast.ClassDef, replacement: str) -> None:
+        file = self.file
+        if replacement == "legacy_focal_loss" and not self._sources_match(r"\(d \+ 1\)"):
+            replacement = "focal_loss"
+        if replacement == "roi_pool":
+            message, fix = "RoIPool has no CPU kernel in mmcv", "use it on a GPU, or use RoIAlign"
+            self.context.report(Safety.SAFE, file.path, function, message, fix)
+        code = self._spelled(replacement)
+        self.removed.append(function)
+        uses = [
+            file.parent(use)
+            for use in file.references(f"{file.name}.{function.name}")
+            if function not in file.ancestors(use)
+        ]
+        applied = [use for use in uses if isinstance(use, ast.Attribute) and use.attr == "apply"]
+        if len(applied) < len(uses) or len(self.context.code_paths(function.name)) > 1:
+            file.replace_statement(
+                function, f"class {function.name}:\n    apply = staticmethod({code})"
+            )
+            return
+        file.remove(function)
+        for use in applied:
+            file.replace(use, code)
+
+    def _replace_attribute(self, attribute: ast.Attribute, replacement: str) -> None:
+        call = self.file.parent(attribute)
+        if not isinstance(call, ast.Call) or call.func is not attribute:
+            self.file.replace(attribute, self._spelled(replacement))
+            return
+        arguments = [*map(self.file.code, call.args), *map(self.file.code, call.keywords)]
+        if replacement in ("nms", "soft_nms") and not self._sources_match(r"x1_t \+ 1\)"):
+            arguments.append("offset=0")
+        if replacement == "nms" and not self._sources_match(r"\.sort\(0, false\)"):
+            arguments.append("by_score=True")
+        room = self.file.style.width - call.col_offset
+        name, indent = self._spelled(replacement), self.file.indent(call)
+        self.calls[call] = self.file.style.bracketed(name, arguments, indent, room)
+
+    def _sources_match(self, legacy: str) -> bool:
+        """2.0 changed the arithmetic, and forks sit between releases: the sources decide."""
+        folder = PurePosixPath(self.file.path).parent
+        sources = self.context.matching(f"{folder}/src/*.cpp", f"{folder}/src/*.cu")
+        if not sources:
+            return self.context.project.origin.major < 2
+        return any(re.search(legacy, self.context.read(path) or "") for path in sources)
+
+    def _spelled(self, replacement: str) -> str:
+        if replacement.startswith("torch."):
+            return self.file.require("torch") + replacement.removeprefix("torch")
+        if "." in replacement:
+            return self.file.require(replacement)
+        return f"{self.file.require(add_support(self.context, 'operators'))}.{replacement}"
+
+
+def _stock_function(node: ast.ClassDef, kernel: str) -> str | None:
+    forwards = (
+        one for one in node.body if isinstance(one, ast.FunctionDef) and one.name == "forward"
+    )
+    signatures = [" ".join(one.arg for one in forward.args.args[1:]) for forward in forwards]
+    for stock in STOCK_FUNCTIONS:
+        same_kernel = stock.kernel == kernel.rpartition("_")[0]
+        if same_kernel and stock.parameters in signatures and stock.class_name in (None, node.name):
+            return stock.replacement
+    return None

@@ -1,0 +1,184 @@
+"""Hard-coded GPUs."""
+
+import ast
+import re
+
+from codemods.shared.own_code import OwnCodeCodemod
+from codemods.shared.support import use_support
+from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword, last_name
+
+_GPU_NAME = re.compile(r"cuda(:\d+)?")
+_ASKS_FOR_GPU = re.compile(r"is_available|is_cuda|device_count|IS_CUDA|['\"]c(pu|uda)['\"]|\bcuda$")
+_GPU_ONLY_STATEMENTS = ("torch.cuda.synchronize", "torch.cuda.set_device")
+
+
+class CpuFallback(OwnCodeCodemod):
+    """Use the CPU on a machine without CUDA, and the GPU exactly as before on one with it.
+
+    Code that already asks whether there is a GPU is left alone.
+    """
+
+    id = "cpu-fallback"
+    version = "2.x"
+    shapes = (Shape.FORK,)
+    triggers = ("cuda", "get_device")
+    examples = (
+        Example(
+            """
+            import torch
+
+            def anchors(size, device='cuda'):
+                ones = (torch.ones(size) * 2).cuda(0)
+                return ones.to(torch.cuda.current_device())
+            """,
+            """
+            import torch
+
+            from mmdet.compat.devices import default_device, to_device
+
+            def anchors(size, device=default_device()):
+                ones = to_device(torch.ones(size) * 2, 0)
+                return ones.to(default_device())
+            """,
+        ),
+        Example(
+            """
+            import torch
+
+            def like(boxes):
+                device = boxes.get_device()
+                torch.cuda.synchronize()
+                return torch.zeros(4).to(device)
+            """,
+            """
+            import torch
+
+            def like(boxes):
+                device = boxes.device
+                if torch.cuda.is_available():
+                    torch.cuda.synchronize()
+                return torch.zeros(4).to(device)
+            """,
+        ),
+        Example(
+            """
+            import torch
+
+            if torch.cuda.is_available():
+                model.cuda()
+            print('cuda', x.get_device() + 1)
+            """
+        ),
+        Example("import torch\n\nx = torch.cuda.FloatTensor(4)\n", findings=(Safety.REVIEW,)),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        if file.path.rpartition("/")[2] == "setup.py":
+            return
+        for call in file.calls_named("cuda"):
+            if isinstance(call.func, ast.Attribute) and _needs_gpu(file, call):
+                _wrap_move(file, call, call.func, use_support(context, file, "devices.to_device"))
+        for node, argument in _named_devices(file):
+            if _needs_gpu(file, node):
+                function = use_support(context, file, "devices.default_device")
+                file.replace(node, f"{function}({argument})")
+        for call in file.calls_named("get_device"):
+            _use_device_object(file, call)
+        for call in file.calls(*_GPU_ONLY_STATEMENTS):
+            statement = file.statement(call)
+            if isinstance(statement, ast.Expr) and _needs_gpu(file, call):
+                guard = f"if {file.require('torch')}.cuda.is_available():"
+                file.replace_statement(statement, f"{guard}\n    {ast.unparse(statement)}")
+        for node in file.nodes(ast.Attribute):
+            if node.attr.endswith("Tensor") and last_name(node.value) == "cuda":
+                message = f"torch.cuda.{node.attr} needs a GPU"
+                fix = "for a CPU run, create the tensor with device=default_device()"
+                if _needs_gpu(file, node):
+                    context.report(Safety.REVIEW, file.path, node, message, fix)
+
+
+def _needs_gpu(file: PythonFile, node: ast.expr) -> bool:
+    """False where the code around has already asked whether there is one."""
+    for above in file.ancestors(node):
+        if isinstance(above, ast.If | ast.IfExp) and _ASKS_FOR_GPU.search(file.code(above.test)):
+            return False
+        if isinstance(above, ast.Call) and last_name(above.func) == "default_device":
+            return False
+        if isinstance(above, ast.FunctionDef):
+            earlier = (one for one in above.body if (one.end_lineno or 0) < node.lineno)
+            leaves_early = any(_leaves_without_gpu(file, one) for one in earlier)
+            if leaves_early or above.name == "cuda" or "init_dist" in above.name:
+                return False
+    return True
+
+
+def _leaves_without_gpu(file: PythonFile, statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.If) or "is_available" not in file.code(statement.test):
+        return False
+    last = statement.body[-1]
+    return isinstance(last, ast.Return | ast.Raise) or "skip" in file.code(last)
+
+
+def _wrap_move(file: PythonFile, call: ast.Call, method: ast.Attribute, function: str) -> None:
+    start, end = file.span(call)
+    receiver = file.code(method.value)
+    if isinstance(method.value, ast.Call) and "\n" in receiver:
+        # Inserting around it would leave the call's own continuation lines misaligned.
+        receiver = re.sub(r"\n", f"\n{file.style.indent}", receiver)
+    arguments = [*map(file.code, call.args), *map(file.code, call.keywords)]
+    room = file.style.width - call.col_offset
+    code = f"{function}({', '.join([receiver, *arguments])})"
+    if "\n" in receiver or len(code) > max(room, end - start + 8):
+        code = file.style.bracketed(function, [receiver, *arguments], file.indent(call), room)
+    file.splice(start, end, code)
+
+
+def _named_devices(file: PythonFile) -> list[tuple[ast.expr, str]]:
+    """Expressions that name a GPU as a device, each with the argument that keeps that GPU."""
+    found: list[tuple[ast.expr, str]] = []
+    for call in file.calls("torch.device"):
+        if call.args and _GPU_NAME.match(str(getattr(call.args[0], "value", ""))):
+            found.append((call, file.code(call)))
+    for node in file.nodes(ast.Constant):
+        names_gpu = isinstance(node.value, str) and _GPU_NAME.fullmatch(node.value)
+        if names_gpu and _is_used_as_device(file, node):
+            found.append((node, "" if node.value == "cuda" else file.code(node)))
+    for call in file.calls("torch.cuda.current_device"):
+        if _is_used_as_device(file, call):
+            found.append((call, ""))
+    return found
+
+
+def _is_used_as_device(file: PythonFile, node: ast.expr) -> bool:
+    parent = file.parent(node)
+    if isinstance(parent, ast.keyword):
+        call = file.parent(parent)
+        flags = [getattr(one, "value", None) for one in getattr(call, "args", ())]
+        is_flag_default = parent.arg == "default" and "--device" in flags
+        return is_flag_default or parent.arg in ("device", "map_location")
+    if isinstance(parent, ast.Call):
+        return last_name(parent.func) in ("to", "cuda", "to_device")
+    if isinstance(parent, ast.Assign):
+        return last_name(parent.targets[0]) == "device"
+    if isinstance(parent, ast.arguments):
+        positional = zip(reversed(parent.args), reversed(parent.defaults), strict=False)
+        defaults = [*positional, *zip(parent.kwonlyargs, parent.kw_defaults, strict=True)]
+        return any(name.arg == "device" and value is node for name, value in defaults)
+    return False
+
+
+def _use_device_object(file: PythonFile, call: ast.Call) -> None:
+    """`get_device()` is -1 on the CPU, which nothing accepts as a device."""
+    is_function = file.qualified(call.func) == "torch.get_device"
+    tensor = keyword(call, "input", 0) if is_function else getattr(call.func, "value", None)
+    if not isinstance(tensor, ast.Name | ast.Attribute | ast.Subscript):
+        return
+    if file.qualified(tensor) or (call.args and not is_function):
+        return
+    uses: list[ast.expr] = [call]
+    parent = file.parent(call)
+    if isinstance(parent, ast.Assign) and isinstance(variable := parent.targets[0], ast.Name):
+        names = file.nodes(ast.Name, file.enclosing(call, ast.FunctionDef))
+        uses = [one for one in names if one.id == variable.id and isinstance(one.ctx, ast.Load)]
+    if all(_is_used_as_device(file, use) for use in uses):
+        file.replace(call, f"{file.code(tensor)}.device")

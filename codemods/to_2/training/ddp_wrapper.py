@@ -1,0 +1,82 @@
+"""The distributed wrapper, which became torch's DistributedDataParallel in mmcv 0.3."""
+
+import ast
+import re
+
+from codemods.shared.own_code import OwnCodeCodemod
+from codemods.shared.support import use_support
+from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, config_variable, trains
+from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword
+
+FLAG = "find_unused_parameters"
+
+
+class DdpWrapper(OwnCodeCodemod):
+    """Give the distributed wrapper `device_ids` and the config's `find_unused_parameters`.
+
+    Without `device_ids` it does not scatter, or wants all tensors on the first GPU. Buffers are not
+    broadcast at each step, as they never were.
+    """
+
+    id = "ddp-wrapper"
+    version = "2.x"
+    shapes = (Shape.FORK,)
+    triggers = ("MMDistributedDataParallel",)
+    examples = (
+        Example(
+            """
+            from mmcv.parallel import MMDistributedDataParallel
+
+            def train(model, cfg):
+                model = MMDistributedDataParallel(model)
+                Runner(model)
+            """,
+            """
+            from mmcv.parallel import MMDistributedDataParallel
+
+            from mmdet.compat.devices import device_ids
+
+            def train(model, cfg):
+                model = MMDistributedDataParallel(
+                    model,
+                    device_ids=device_ids(),
+                    broadcast_buffers=False,
+                    find_unused_parameters=cfg.get('find_unused_parameters', False))
+                Runner(model)
+            """,
+        ),
+        Example(
+            """
+            from mmcv.parallel import MMDistributedDataParallel
+
+            def test(model, cfg):
+                return MMDistributedDataParallel(model, device_ids=cfg.gpu_ids)
+            """
+        ),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        for call in file.calls(*DISTRIBUTED_WRAPPER):
+            if any(one.arg is None for one in call.keywords):
+                continue
+            ids = keyword(call, "device_ids", 1)
+            changes = {}
+            if not ids or re.fullmatch(r"\[\w+\.cuda\.current_device\(\)\]", file.code(ids)):
+                changes["device_ids"] = f"{use_support(context, file, 'devices.device_ids')}()"
+            if not ids:
+                changes["broadcast_buffers"] = "False"
+            flag = keyword(call, FLAG)
+            if trains(file, call) and (not flag or getattr(flag, "value", None) is False):
+                changes[FLAG] = self._flag(file, call, context)
+            if changes:
+                with file.edit_call(call) as edit:
+                    for name, code in changes.items():
+                        edit.set(name, code, 1 if name == "device_ids" else None)
+
+    def _flag(self, file: PythonFile, call: ast.Call, context: Context) -> str:
+        if config := config_variable(file, call):
+            return file.style.adapt(f"{config}.get('{FLAG}', False)")
+        message = f"no config is in reach here, so {FLAG} is always on; it costs time each step"
+        fix = "pass False if every parameter gets a gradient in every step"
+        context.report(Safety.REVIEW, file.path, call, message, fix)
+        return "True"

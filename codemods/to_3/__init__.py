@@ -1,0 +1,1 @@
+"""The hop to mmengine, mmcv 2 and mmdet 3.3."""

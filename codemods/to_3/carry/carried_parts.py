@@ -1,0 +1,125 @@
+"""Which of a plugin's files and configs stay on carried 2.x code, and which go native."""
+
+from dataclasses import dataclass
+
+from codemods.shared.layout import Layout
+from codemods.to_3.carry.reasons import (
+    Reason,
+    Side,
+    class_reasons,
+    file_reasons,
+    lacking_names,
+)
+from codemods.to_3.plugin_code import OwnClass, is_carried, old_files, own_classes
+from migrate.api import Config, Context, resolved_configs, typed_dicts
+
+ADAPTER = "DetectorAdapter"
+#: Stock parts that had gone by 2.28, so that the config codemods know no equal of them.
+IRREPRODUCIBLE = frozenset({"TransformerHead"})
+_NOT_MODELS = {"DATASETS", "PIPELINES", "HOOKS", "RUNNERS", "OPTIMIZERS", "OPTIMIZER_BUILDERS"}
+_HEADS = ("models.dense_heads", "models.roi_heads", "models.detectors", "models.seg_heads")
+
+
+@dataclass(frozen=True)
+class Routes:
+    reasons: tuple[Reason, ...]
+    files: frozenset[str]
+    """The files whose imports are to point at carried code."""
+    types: frozenset[str]
+    """A model that names one of these is carried."""
+    configs: frozenset[str]
+    """The configs with such a model that is not behind the adapter yet."""
+
+    @property
+    def is_whole(self) -> bool:
+        return any(reason.side is Side.WHOLE for reason in self.reasons)
+
+
+def model_types(config: Config) -> set[str]:
+    types = [part["type"] for part in typed_dicts(config.get("model"))]
+    return {*map(str, types), str(config.find("model.detector", ""))} - {""}
+
+
+def find_routes(context: Context) -> Routes:
+    old = frozenset(filter(context.selected, context.scan.fact(old_files)))
+    classes = own_classes(context)
+    reasons = [
+        reason
+        for own in classes
+        if own.info.file.path in old
+        for reason in class_reasons(own)
+        if reason.side is Side.MODEL or not _is_unused(context, own)
+    ]
+    models = [own for own in classes if _is_model_code(own)]
+    with_models = {own.info.file.path for own in models}
+    for file in filter(None, map(context.python, sorted(old))):
+        reasons += file_reasons(file, file.path in with_models)
+
+    configs = {p: c for p, c in resolved_configs(context).items() if "model" in c}
+    named = {path: model_types(config) for path, config in configs.items()}
+    own_types = {name for own in classes for name in own.registered}
+    leaning = {reason.path for reason in reasons}
+    for path in filter(context.selected, configs):
+        for name in sorted(named[path] & IRREPRODUCIBLE - own_types):
+            reasons.append(Reason(Side.MODEL, path, 1, f"3.3 cannot reproduce {name}"))
+
+    leaning |= {own.info.file.path for own in models if is_carried(own.info.file)}
+    files, types = _closure(context, models, named, leaning)
+    waiting = (p for p, names in named.items() if names & types and ADAPTER not in names)
+    waiting = (p for p in waiting if not configs[p].has("train_dataloader"))
+    return Routes(tuple(reasons), files & old, types, frozenset(filter(context.selected, waiting)))
+
+
+def _is_unused(context: Context, own: OwnClass) -> bool:
+    """A type that nothing names is not worth the whole project; it gets a finding instead."""
+    paths = context.matching("*.py", "*.sh", "*.md", "*.ipynb")
+    others = [path for path in paths if not path.endswith("__init__.py")]
+    if not own.registered or not any(map(context.is_config, others)):
+        return False
+    names = {own.info.name, *own.registered}
+    texts = (
+        (context.read(path) or "").replace(own.info.file.code(own.node), "") for path in others
+    )
+    return not any(name in text for text in texts for name in names)
+
+
+def _is_model_code(own: OwnClass) -> bool:
+    if own.registered:
+        return not _NOT_MODELS.issuperset(own.registered.values())
+    is_module = any(name.endswith("Module") for name in own.outside)
+    return is_module or any(parent.is_in("models", "core") for parent in own.parents)
+
+
+def _closure(
+    context: Context, models: list[OwnClass], named: dict[str, set[str]], leaning: set[str]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """One model runs on one series, so what stands beside a carried part is carried too."""
+    layout, files = Layout(context), set(leaning)
+    while True:
+        types = IRREPRODUCIBLE | {
+            name for own in models if own.info.file.path in files for name in own.registered
+        }
+        carried = {name for names in named.values() if names & types for name in names}
+        native = {name for names in named.values() if not names & types for name in names}
+        more = set()
+        for own in models:
+            in_carried = bool(carried & own.registered.keys())
+            # A backbone or loss that native configs use too can be lent to the carried model.
+            is_lent = native & own.registered.keys() and not _is_head(own)
+            inherits = any(one.file.path in files for one in own.lineage)
+            if inherits or (in_carried and not is_lent and _needs_mmdet(own)):
+                more |= {one.file.path for one in own.lineage}
+        for file in filter(None, map(context.python, files)):
+            helpers = filter(None, map(context.python, layout.imported_by(file)))
+            more |= {helper.path for helper in helpers if lacking_names(helper)}
+        if more <= files:
+            return frozenset(files), types
+        files |= more
+
+
+def _is_head(own: OwnClass) -> bool:
+    return any(p.is_in(*_HEADS) and "roi_extractors" not in p.home for p in own.parents)
+
+
+def _needs_mmdet(own: OwnClass) -> bool:
+    return any(name.startswith("mmdet") for _, name in own.info.file.imported())

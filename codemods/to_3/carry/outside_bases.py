@@ -1,0 +1,58 @@
+"""Finding the `_base_` entries that point into a checkout of mmdetection."""
+
+import ast
+import posixpath
+import re
+
+from migrate.api import Context, PythonFile, dotted
+
+_IN_CHECKOUT = re.compile(r"(?i)(?:^|/)mmdet(?:ection)?[\w.-]*/(?:\.mim/)?configs/(.+)")
+_BESIDE_STOCK = re.compile(r"(?:^|/)configs/(.+)")
+
+
+def bases_in_checkouts(context: Context) -> dict[str, dict[ast.expr, str]]:
+    paths = [p for p in context.matching("*.py") if context.selected(p) and context.is_config(p)]
+    texts = {path: context.read(path) or "" for path in paths}
+    likely = (p for p, t in texts.items() if "_base_" in t and (context.upstream or "mmdet" in t))
+    files = filter(None, map(context.python, likely))
+    return {file.path: found for file in files if (found := missing_bases(context, file))}
+
+
+def stated_bases(file: PythonFile) -> dict[ast.expr, str]:
+    variables: dict[str, str] = {}
+    for statement in file.tree.body:
+        if isinstance(statement, ast.Assign):
+            name, value = dotted(statement.targets[0]) or "", statement.value
+            if name == "_base_":
+                nodes = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
+                return {node: text for node in nodes if (text := _text(node, variables))}
+            variables[name] = _text(value, variables)
+    return {}
+
+
+def _text(node: ast.expr, variables: dict[str, str]) -> str:
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.Name(name) | ast.FormattedValue(ast.Name(name)):
+            return variables.get(name, "")
+        case ast.BinOp(left, ast.Add(), right):
+            return _text(left, variables) + _text(right, variables)
+        case ast.JoinedStr(parts):
+            return "".join(_text(part, variables) for part in parts)
+    return ""
+
+
+def base_path(path: str, base: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), base))
+
+
+def missing_bases(context: Context, file: PythonFile) -> dict[ast.expr, str]:
+    """Each absent base that is one of mmdet's, with its path below `configs/`."""
+    found = {}
+    for node, base in stated_bases(file).items():
+        path = base_path(file.path, base)
+        match = _IN_CHECKOUT.search(path) or (context.upstream and _BESIDE_STOCK.search(path))
+        if match and not context.exists(path):
+            found[node] = match[1]
+    return found

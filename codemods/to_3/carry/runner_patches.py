@@ -1,0 +1,35 @@
+import ast
+
+from codemods.shared.own_code import OwnCodeCodemod
+from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
+
+#: Methods that mmengine's runner calls with other arguments, or not at all.
+_CHANGED = ("save_checkpoint", "resume", "train", "val", "run_iter", "call_hook")
+
+
+class RunnerPatches(OwnCodeCodemod):
+    """Report a method of the runner that the project replaces while it runs.
+
+    The replacement was written for mmcv's arguments, and would fail only when it is first called,
+    such as at the first checkpoint.
+    """
+
+    id = "runner-patches"
+    version = "3.0"
+    shapes = (Shape.FORK,)
+    safety = Safety.MANUAL
+    triggers = ("unner.",)
+    examples = (
+        Example("runner.save_checkpoint = copying\n", findings=(Safety.MANUAL,)),
+        Example("runner.timestamp = timestamp\n"),
+    )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        for use in file.nodes(ast.Attribute):
+            is_runner = (last_name(use.value) or "").lower().endswith("runner")
+            if is_runner and use.attr in _CHANGED and isinstance(use.ctx, ast.Store):
+                message = f"this replaces the runner's {use.attr}, which mmengine calls differently"
+                fix = "delete the patch, or move what it adds into a hook"
+                if use.attr == "save_checkpoint":
+                    fix += "; the runner already copies latest.pth where it cannot link it"
+                context.report(Safety.MANUAL, file.path, use, message, fix)

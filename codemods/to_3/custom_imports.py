@@ -1,0 +1,16 @@
+"""Config edits that several plugin codemods make."""
+
+from codemods.shared.support import add_support
+from migrate.api import Config, Context
+
+
+def add_custom_import(config: Config, context: Context, support_module: str) -> None:
+    module = add_support(context, support_module)
+    imports = config.find("custom_imports.imports", [])
+    imports = [imports] if isinstance(imports, str) else imports
+    if module in imports:
+        return
+    if isinstance(imports, list) and imports is config.find("custom_imports.imports"):
+        imports.append(module)
+    else:
+        config.put("custom_imports.imports", [*imports, module])

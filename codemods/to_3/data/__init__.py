@@ -1,0 +1,1 @@
+"""A config's datasets, pipelines and metrics."""

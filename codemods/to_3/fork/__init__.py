@@ -1,0 +1,1 @@
+"""A fork moves to mmengine and mmcv 2."""

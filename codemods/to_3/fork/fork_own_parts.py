@@ -1,0 +1,115 @@
+from typing import Any
+
+from codemods.to_3.fork.own_classes import RUNNERS, is_apex_runner, only_updates, own_class
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, rename
+
+HOOKS = """
+from mmcv.runner import LrUpdaterHook, OptimizerHook
+
+class HalvingLrUpdaterHook(LrUpdaterHook):
+    pass
+
+class SkipHook(OptimizerHook):
+    def after_train_iter(self, runner):
+        if runner.outputs['loss'].isfinite():
+            super().after_train_iter(runner)
+"""
+STOCK_UPDATE_KEYS = ("type", "grad_clip", "cumulative_iters", "detect_anomalous_params")
+
+
+class OwnParts(ConfigCodemod):
+    """Keep the learning-rate policy, optimizer hook or runner that a fork defines itself.
+
+    They are named in `default_hooks` and `runner_type`. A runner or hook that only added apex, or
+    gradient accumulation, gives way to `optim_wrapper`.
+    """
+
+    id = "fork-own-parts"
+    version = "3.0"
+    shapes = (Shape.FORK,)
+    examples = (
+        Example(
+            """
+            model = dict(type='RPN')
+            lr_config = dict(policy='halving', warmup=None)
+            optimizer_config = dict(type='SkipHook', grad_clip=None)
+            """,
+            """
+            model = dict(type='RPN')
+            default_hooks = dict(
+                lr_updater=dict(type='HalvingLrUpdaterHook', warmup=None),
+                optimizer=dict(type='SkipHook', grad_clip=None, priority='ABOVE_NORMAL'))
+            """,
+            path="configs/example.py",
+            given={"mmdet/hooks.py": HOOKS},
+        ),
+        Example(
+            "model = dict(type='RPN')\nlr_config = dict(policy='step', step=[8])\n",
+            path="configs/example.py",
+            given={"mmdet/hooks.py": HOOKS},
+        ),
+    )
+
+    def rewrite(self, config: Config, context: Context) -> None:
+        if isinstance(config.get("lr_config"), dict):
+            _schedule(config, context)
+        if isinstance(config.get("optimizer_config"), dict):
+            _updater(config, context)
+        elif "optimizer_config" in config:
+            config.move("optimizer_config", "default_hooks.optimizer")
+        if isinstance(config.get("runner"), dict):
+            _runner(config, context)
+
+
+def _schedule(config: Config, context: Context) -> None:
+    policy = str(config.find("lr_config.policy", ""))
+    name = f"{policy.title() if policy.islower() else policy}LrUpdaterHook"
+    if policy and own_class(context, name):
+        rename(config["lr_config"], "policy", "type")
+        config["lr_config"]["type"] = name
+        if config.whole.has("runner.max_iters") or config.whole.has("train_cfg.max_iters"):
+            config["lr_config"].setdefault("by_epoch", False)  # as IterBasedRunner did
+        config.move("lr_config", "default_hooks.lr_updater")
+
+
+def _updater(config: Config, context: Context) -> None:
+    section: dict[str, Any] = config["optimizer_config"]
+    kind = section.get("type")
+    if kind and not only_updates(context, kind):
+        if section.get("use_fp16"):
+            message = f"{kind} has logic of its own and scales the loss with apex, which is gone"
+            fix = "make its update through runner.optim_wrapper, with type='AmpOptimWrapper'"
+            config.report(Safety.MANUAL, "optimizer_config.use_fp16", message, fix)
+        section["priority"] = "ABOVE_NORMAL"
+        config.move("optimizer_config", "default_hooks.optimizer")
+        return
+    if not kind and context.fact(_builds_own_hook):
+        for key in [key for key in section if key not in STOCK_UPDATE_KEYS]:
+            config.move(f"optimizer_config.{key}", f"update_hook.{key}")
+    if kind and own_class(context, kind) and "Fp16" not in kind:
+        del section["type"]
+    for key in ("coalesce", "bucket_size_mb"):  # DistributedDataParallel reduces the gradients
+        section.pop(key, None)
+    if section.pop("use_fp16", False):
+        config.put("fp16", Section(loss_scale="dynamic"), like=config.key("optimizer_config"))
+    if (steps := section.pop("update_interval", 1)) != 1:
+        section.update(type="GradientCumulativeOptimizerHook", cumulative_iters=steps)
+
+
+def _builds_own_hook(context: Context) -> bool:
+    return any("/compat/" not in path for path in context.code_paths(".register_optimizer_hook("))
+
+
+def _runner(config: Config, context: Context) -> None:
+    kind = config.find("runner.type")
+    info = own_class(context, kind) if kind and kind not in RUNNERS else None
+    if info is None:
+        return
+    if not is_apex_runner(info):
+        config.put("runner_type", kind, like=config.key("runner"))
+        for key in [
+            key for key in config["runner"] if key not in ("type", "max_epochs", "max_iters")
+        ]:
+            config.move(f"runner.{key}", f"runner_args.{key}")
+    by_step = context.classes.inherits(info, "IterBasedRunner")
+    config["runner"]["type"] = "IterBasedRunner" if by_step else "EpochBasedRunner"

@@ -1,0 +1,149 @@
+import ast
+
+from codemods.shared.config_uses import accesses, config_in_reach
+from codemods.shared.own_code import OwnCodeCodemod
+from codemods.to_3.fork.own_classes import RUNNERS, is_apex_runner
+from migrate.api import (
+    ClassInfo,
+    Context,
+    Example,
+    PythonFile,
+    Safety,
+    Shape,
+    keyword,
+    last_name,
+)
+
+NEVER_CALLED = ("run", "val", "register_training_hooks", "register_lr_hook")
+
+
+class RunnerCalls(OwnCodeCodemod):
+    """Hand the config to a fork's runner, which is now mmengine's.
+
+    The training function still builds the model, the data loaders and the optimizer, and
+    registers its hooks. The runner in the support package subclasses mmengine's `Runner`, and
+    takes its loop, schedule and hooks from the config.
+    """
+
+    id = "fork-runner"
+    version = "3.0"
+    shapes = (Shape.FORK,)
+    triggers = ("Runner", "build_runner")
+    examples = (
+        Example(
+            """
+            from mmcv.runner import EpochBasedRunner, build_runner
+
+
+            def train(model, loaders, cfg):
+                runner = EpochBasedRunner(model, work_dir=cfg.work_dir)
+                other = build_runner(cfg.runner, default_args=dict(model=model))
+                runner.run(loaders, cfg.workflow)
+            """,
+            """
+            from mmcv.runner import EpochBasedRunner, build_runner
+
+
+            def train(model, loaders, cfg):
+                runner = EpochBasedRunner(model, work_dir=cfg.work_dir, cfg=cfg)
+                other = build_runner(cfg, default_args=dict(model=model))
+                runner.run(loaders)
+            """,
+        ),
+        Example(
+            """
+            from mmcv.runner import EpochBasedRunner
+
+
+            class TwoPhase(EpochBasedRunner):
+                def run(self, loaders, workflow):
+                    pass
+            """,
+            findings=(Safety.MANUAL,),
+        ),
+        Example("from jobs import Runner\n\nRunner(cfg.work_dir).run()\n"),
+    )
+
+    def run(self, context: Context) -> None:
+        super().run(context)
+        for info in context.classes:
+            if context.selected(info.file.path) and _is_old_runner(context, info):
+                _check_overrides(context, info)
+        if context.project.package_path and not context.record.outcome:
+            context.describe_outcome(
+                "The fork keeps its own models, data code and checkpoints, and runs them on "
+                f"mmengine through {context.project.package_path}/compat/. It is not mmdet 3 code."
+            )
+
+    def visit(self, file: PythonFile, context: Context) -> None:
+        reads = {one.steps[0].node: one for one in accesses(file) if len(one.steps) == 1}
+        built = False
+        for call in file.nodes(ast.Call):
+            if "unner" not in (last_name(call.func) or ""):
+                continue
+            name = file.qualified(call.func) or ""
+            if name.startswith("mmcv.") and name.endswith(".build_runner"):
+                section = keyword(call, "cfg", 0) or call
+                if section in reads and reads[section].path == ("runner",):
+                    file.replace(section, file.code(reads[section].root))
+                elif not any(file.code(one.root) == file.code(section) for one in reads.values()):
+                    _report_no_config(file, context, call)
+                built = True
+            elif _builds_runner(context, name) and keyword(call, "cfg") is None:
+                _pass_config(file, context, call)
+                built = True
+        for call in file.calls_named("run") if built or "workflow" in file.text else ():
+            phases = reads.get(keyword(call, "workflow", 1))  # type: ignore[arg-type]
+            if phases and phases.path == ("workflow",):
+                with file.edit_call(call) as edit:
+                    edit.name_positionals(["workflow", "max_epochs"], start=1)
+                    edit.remove("workflow")
+                    if _is_configured_length(file, keyword(call, "max_epochs", 2)):
+                        edit.remove("max_epochs")
+
+
+def _builds_runner(context: Context, name: str) -> bool:
+    if name.startswith("mmcv."):
+        return name.rpartition(".")[2] in RUNNERS
+    info = context.classes.get(name) if name else None
+    return info is not None and _is_old_runner(context, info)
+
+
+def _is_old_runner(context: Context, info: ClassInfo) -> bool:
+    bases = context.classes.outside_bases(info)
+    return any(one.startswith("mmcv.") and one.rpartition(".")[2] in RUNNERS for one in bases)
+
+
+def _is_configured_length(file: PythonFile, value: ast.expr | None) -> bool:
+    return value is not None and file.code(value).endswith((".total_epochs", ".runner.max_epochs"))
+
+
+def _pass_config(file: PythonFile, context: Context, call: ast.Call) -> None:
+    if (cfg := config_in_reach(file, call)) is None:
+        _report_no_config(file, context, call)
+        return
+    with file.edit_call(call) as edit:
+        if _is_configured_length(file, keyword(call, "max_epochs")):
+            edit.remove("max_epochs")
+        edit.set("cfg", cfg)
+
+
+def _report_no_config(file: PythonFile, context: Context, call: ast.Call) -> None:
+    message = "this runner is built without the config, from which it now takes its settings"
+    fix = "pass the whole config as `cfg`"
+    context.report(Safety.MANUAL, file.path, call, message, fix)
+
+
+def _check_overrides(context: Context, info: ClassInfo) -> None:
+    by_epoch = context.classes.inherits(info, "EpochBasedRunner", "Runner")
+    uncalled = NEVER_CALLED if by_epoch else (*NEVER_CALLED, "train", "save_checkpoint")
+    for name, method in info.methods.items():
+        if name in uncalled:
+            message = f"{info.name}.{name} replaces a part of mmcv's loop that mmengine's lacks"
+            fix = "move what it adds into a hook, and delete the method"
+            context.report(Safety.MANUAL, info.file.path, method, message, fix)
+    constructor = info.methods.get("__init__")
+    if constructor and constructor.args.kwarg is None and not is_apex_runner(info):
+        fix = "accept **kwargs and pass them to super().__init__"
+        message = f"{info.name} must pass the config on to its base class"
+        context.report(Safety.MANUAL, info.file.path, constructor, message, fix)

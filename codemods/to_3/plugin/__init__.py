@@ -1,0 +1,1 @@
+"""A plugin's classes, rewritten for stock mmdet 3.3."""

@@ -1,0 +1,1 @@
+"""Scripts, launchers and notebooks on top of an installed mmdet."""

@@ -1,0 +1,138 @@
+import ast
+from functools import partial
+
+from codemods.shared.config_uses import Access, accesses
+from codemods.shared.support import use_support
+from codemods.to_3.fork.fork_config_reads import ConfigReads
+from codemods.to_3.fork.fork_old_spellings import OldSpellings
+from codemods.to_3.fork.fork_resume_flag import ResumeFlag
+from codemods.to_3.plugin_code import PLUGIN, is_native
+from migrate.api import Codemod, Context, Example, PythonFile, Safety
+
+#: Keys of a dataset that changed their form, each with the new assignment.
+_DATASET_KEYS = {
+    "img_prefix": "data_prefix = dict(img={})",
+    "classes": "metainfo = dict(classes={})",
+}
+_IDLE_CALLS = ("rfnext_init_model", "setup_multi_processes")
+
+
+class ScriptSettings(Codemod):
+    """Make a plugin's scripts read and set the config at its 3.x keys.
+
+    The script keeps its flags, its imports and whatever its authors added. Code that only served
+    old spellings goes, and overrides from `--cfg-options` follow the keys that moved.
+    """
+
+    id = "script-settings"
+    version = "3.0"
+    shapes = PLUGIN
+    examples = (
+        Example(
+            """
+            from mmdet.datasets import replace_ImageToTensor
+
+            cfg.model.pretrained = None
+            cfg.data.test.img_prefix = 'night/'
+            if batch > 1:
+                cfg.data.test.pipeline = replace_ImageToTensor(cfg.data.test.pipeline)
+            cfg.optimizer.lr /= 2
+            """,
+            """
+            from mmdet_compat.inference import skip_pretrained
+
+            skip_pretrained(cfg.model)
+            cfg.test_dataloader.dataset.data_prefix = dict(img='night/')
+            cfg.optim_wrapper.optimizer.lr /= 2
+            """,
+            path="test.py",
+        ),
+        Example("import mmdet\n\nprint(cfg.work_dir)\n", path="test.py"),
+    )
+
+    def run(self, context: Context) -> None:
+        for file in context.python_files("cfg", "config", "Config"):
+            if not context.selected(file.path) or not is_native(context, file):
+                continue
+            if "mmdet" in file.text or "mmcv" in file.text:
+                context.edit(file.path, _drop_idle_code)
+                context.edit(file.path, lambda file: _plugin_keys(file, context))
+                for codemod in (OldSpellings(), ResumeFlag(), ConfigReads()):
+                    context.edit(file.path, partial(codemod.visit, context=context))
+
+
+def _drop_idle_code(file: PythonFile) -> None:
+    """The runner does these now, and 3.x batches test images whatever the pipeline ends in."""
+    calls = file.calls_named("replace_ImageToTensor", *_IDLE_CALLS)
+    doomed = [
+        file.statement(c) for c in calls if (file.qualified(c.func) or "").startswith("mmdet.")
+    ]
+    doomed = [one for one in doomed if isinstance(one, ast.Expr) or _reassigns(file, one)]
+    for statement in doomed:  # grows as blocks are emptied
+        above = file.parent(statement)
+        if not isinstance(above, ast.If | ast.For) or file.code(above).startswith("elif"):
+            continue
+        if above not in doomed and all(one in doomed for one in (*above.body, *above.orelse)):
+            doomed.append(above)
+    for statement in doomed:
+        if not any(above in doomed for above in file.ancestors(statement)):
+            file.remove(statement, comments=True)
+    for call in file.calls_named("replace_ImageToTensor"):
+        if file.statement(call) not in doomed and call.args:
+            file.replace(call, file.code(call.args[0]))
+
+
+def _reassigns(file: PythonFile, statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Assign([target], ast.Call(args=[source])):
+            return file.code(target) == file.code(source)
+    return False
+
+
+def _plugin_keys(file: PythonFile, context: Context) -> None:
+    for access in accesses(file):
+        last, path = access.steps[-1], access.path
+        statement = file.statement(last.node)
+        if path == ("model", "pretrained") and last.is_stored:
+            _pretrained(file, context, access, statement)
+        elif path[0] == "data" and len(path) > 2 and path[-1] in (*_DATASET_KEYS, "ann_file"):
+            _dataset_key(file, context, access, statement)
+        elif (
+            path[0] == "data"
+            and "pipeline" in path
+            and isinstance(file.parent(last.node), ast.Subscript)
+        ):
+            message = "a pipeline step is picked by position, and the steps have changed"
+            context.report(
+                Safety.MANUAL, file.path, last.node, message, "check it against the new pipeline"
+            )
+
+
+def _pretrained(file: PythonFile, context: Context, access: Access, statement: ast.stmt) -> None:
+    if not isinstance(statement, ast.Assign) or file.code(statement.value) != "None":
+        fix = "set `model.backbone.init_cfg`, or `model.backbone.pretrained` for your own backbone"
+        context.report(
+            Safety.MANUAL, file.path, statement, "3.x detectors reject `pretrained`", fix
+        )
+        return
+    guard = file.parent(statement)
+    if isinstance(guard, ast.If) and "pretrained" in file.code(guard.test) and len(guard.body) == 1:
+        statement = guard if "init_cfg" in file.code(guard) or not guard.orelse else statement
+    skip = use_support(context, file, "inference.skip_pretrained")
+    file.replace_statement(statement, f"{skip}({file.code(access.steps[0].node)})")
+
+
+def _dataset_key(file: PythonFile, context: Context, access: Access, statement: ast.stmt) -> None:
+    last, key, split = access.steps[-1], access.path[-1], access.path[1]
+    holder = file.code(access.steps[-2].node)
+    if not isinstance(statement, ast.Assign) or statement.targets != [last.node]:
+        if key == "img_prefix" and not last.is_stored and not last.is_test:
+            file.replace(last.node, f"{holder}.data_prefix.img")
+        elif key == "classes":
+            fix = "use `metainfo.classes`"
+            context.report(Safety.MANUAL, file.path, last.node, "datasets have no `classes`", fix)
+    elif key in _DATASET_KEYS:
+        file.replace(statement, f"{holder}.{_DATASET_KEYS[key].format(file.code(statement.value))}")
+    elif split == "val":
+        message = "`val_evaluator` has its own `ann_file`, which this does not change"
+        context.report(Safety.MANUAL, file.path, statement, message, "set that too, if it has one")

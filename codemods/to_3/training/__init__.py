@@ -1,0 +1,1 @@
+"""A config's loop, optimizer, schedule and hooks."""

@@ -1,1 +1,0 @@
-"""The hop to mmengine, mmcv 2 and mmdet 3."""

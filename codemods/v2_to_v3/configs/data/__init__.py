@@ -1,1 +1,0 @@
-"""Datasets, pipelines, loaders and evaluators."""

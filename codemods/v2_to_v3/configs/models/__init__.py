@@ -1,1 +1,0 @@
-"""The parts of `model` that mmdet 3 spells or builds differently."""

@@ -1,1 +1,0 @@
-"""Optimizer, schedule, loop, hooks and environment. Forks use these too."""

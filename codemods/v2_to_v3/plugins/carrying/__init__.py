@@ -1,1 +1,0 @@
-"""Copying the mmdet 2.x modules that a project leans on into it."""

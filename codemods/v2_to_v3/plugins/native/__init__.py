@@ -1,1 +1,0 @@
-"""Rewriting classes so that they run on stock mmdet 3."""

@@ -1,1 +1,0 @@
-"""Training, test and inference scripts, launchers and notebooks."""

@@ -1,1 +1,0 @@
-"""Finding a project's files, and learning what it is."""

@@ -1,0 +1,1 @@
+"""Learning what a project is, without running it."""

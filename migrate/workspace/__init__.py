@@ -1,0 +1,144 @@
+"""A project's files with the planned edits laid over them. Nothing here writes to disk."""
+
+import copy
+import hashlib
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+from pathlib import Path
+
+from migrate.errors import UnreadableFile
+from migrate.plan import FileEdit
+from migrate.project import is_within
+from migrate.source.text import StoredText
+from migrate.workspace.files import Listing
+
+MAX_FILE_BYTES = 2_000_000
+MAX_NOTEBOOK_BYTES = 50_000_000  # their outputs hold images
+_NEW_FILE = StoredText(b"", "utf-8", "")
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Workspace:
+    def __init__(self, root: Path, listing: Listing) -> None:
+        self.root = root
+        self.not_entered = listing.not_entered
+        self.unreadable: dict[str, UnreadableFile] = {}
+        self.revision = 0
+        """Grows with every edit, so that derived facts know when they are stale."""
+        self._on_disk = set(listing.paths)
+        self._paths = dict.fromkeys(listing.paths)
+        self._stored: dict[str, StoredText] = {}
+        self._earlier: dict[str, str | None] = {}
+        self._edited: dict[str, str | None] = {}
+        self._authors: dict[str, dict[str, None]] = {}
+        self._is_frozen = False
+
+    def snapshot(self, frozen: bool = False) -> "Workspace":
+        """The files as a later run would find them if the edits so far were applied."""
+        other = copy.copy(self)
+        other._earlier, other._edited, other._authors = self._earlier | self._edited, {}, {}
+        other._on_disk, other._paths = set(self._paths), dict(self._paths)
+        other._is_frozen = frozen
+        return other
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self._paths)
+
+    def matching(self, *patterns: str) -> list[str]:
+        """Paths that match a shell pattern, in which `*` also crosses folders."""
+        matches = re.compile("|".join(map(translate, patterns))).match
+        return sorted(filter(matches, self._paths))
+
+    def leave_out(self, folder: str, reason: str) -> None:
+        self.not_entered[folder] = reason
+        self._paths = {path: None for path in self._paths if not is_within(path, folder)}
+        self._on_disk = set(self._paths)
+        self.unreadable = {p: why for p, why in self.unreadable.items() if p in self._paths}
+
+    def exists(self, path: str) -> bool:
+        return path in self._paths
+
+    def text(self, path: str) -> str | None:
+        """The current text; None if there is no such file or it cannot be read."""
+        return self._edited[path] if path in self._edited else self.original(path)
+
+    def original(self, path: str) -> str | None:
+        if path in self._earlier:
+            return self._earlier[path]
+        if path not in self._on_disk or path in self.unreadable:
+            return None
+        if path not in self._stored:
+            try:
+                self._stored[path] = StoredText.decode(path, self._read_bytes(path))
+            except UnreadableFile as error:
+                self.unreadable[path] = error
+                return None
+        return self._stored[path].text
+
+    def write(self, path: str, text: str | None, author: str) -> None:
+        """Set a file's text; None deletes it."""
+        if self._is_frozen:
+            raise RuntimeError("the scan cannot be edited")
+        if self.text(path) == text:
+            return
+        if path in self.unreadable:
+            raise self.unreadable[path]
+        if path not in self._on_disk and path not in self._earlier:
+            self._check_new(path)
+        if text is None:
+            del self._paths[path]
+        else:
+            self._check_encodable(path, text)
+            self._paths[path] = None
+        self._edited[path] = text
+        self._authors.setdefault(path, {})[author] = None
+        self.revision += 1
+
+    def revert(self, path: str) -> None:
+        self.write(path, self.original(path), "")
+        self._authors.pop(path, None)
+
+    def changed(self) -> list[str]:
+        return sorted(path for path, text in self._edited.items() if text != self.original(path))
+
+    def authors(self, path: str) -> tuple[str, ...]:
+        return tuple(self._authors.get(path, ()))
+
+    def edits(self) -> Iterator[FileEdit]:
+        for path in self.changed():
+            stored, text = self._stored.get(path), self._edited[path]
+            form = stored or _NEW_FILE
+            new = None if text is None else form.encode(text)
+            old = stored.data if stored else None
+            yield FileEdit(path, old, new, self.authors(path), encoding=form.encoding)
+
+    def read_hashes(self) -> dict[str, str]:
+        return {path: digest(stored.data) for path, stored in self._stored.items()}
+
+    def _read_bytes(self, path: str) -> bytes:
+        limit = MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_FILE_BYTES
+        try:
+            with (self.root / path).open("rb") as file:
+                data = file.read(limit + 1)
+        except OSError as error:
+            raise UnreadableFile(error.strerror or str(error)) from None
+        if len(data) > limit:
+            raise UnreadableFile(f"it is larger than the limit of {limit // 1_000_000} MB")
+        return data
+
+    def _check_new(self, path: str) -> None:
+        location = self.root / path
+        if location.resolve() != location or location.exists():
+            raise UnreadableFile(f"{path} is a link, is excluded, or lies outside the project")
+
+    def _check_encodable(self, path: str, text: str) -> None:
+        encoding = self._stored.get(path, _NEW_FILE).encoding
+        try:
+            text.encode(encoding)
+        except UnicodeError:
+            raise UnreadableFile(f"its new text cannot be saved as {encoding}") from None
