@@ -4,7 +4,7 @@ import ast
 import re
 
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.shared.pruning import remove_with_lone_guard
+from codemods.shared.pruning import prune
 from migrate.api import Context, Example, PythonFile, keyword, last_name
 
 IMPAD = ("mmcv.impad", "mmcv.image.impad")
@@ -165,7 +165,7 @@ def _drop_ddp_gpu_count(file: PythonFile) -> None:
         if isinstance(guard, ast.If) and "_specify_ddp_gpu_num" in file.code(guard.test):
             continue
         if isinstance(statement, ast.Expr):
-            remove_with_lone_guard(file, statement)
+            prune(file, [statement])
 
 
 def _pass_bias_to_convolution(file: PythonFile) -> None:

@@ -73,6 +73,10 @@ class PythonModule:
         blocks = (getattr(self.parent(statement), f, []) for f in ("body", "orelse", "finalbody"))
         return next(block for block in blocks if statement in block)
 
+    def is_elif(self, node: ast.stmt) -> bool:
+        above = self.parent(node)
+        return isinstance(above, ast.If) and above.col_offset == node.col_offset
+
     def bindings(self, scope: ast.AST | None = None) -> dict[str, str | None]:
         """The names bound in a scope (by default the module), with what they were imported as."""
         scope = scope or self.tree
@@ -80,15 +84,22 @@ class PythonModule:
             self._bindings[scope] = bindings(scope, self.name, self.package)
         return self._bindings[scope]
 
+    def scope_of(self, node: ast.AST) -> ast.AST | None:
+        """The function, class or module that binds `a`, for `a` or `a.b`; None for a builtin."""
+        first = (dotted(node) or "").partition(".")[0]
+        scopes = (above for above in self.ancestors(node) if isinstance(above, SCOPES))
+        for depth, scope in enumerate(scopes if first else ()):
+            visible = depth == 0 or not isinstance(scope, ast.ClassDef)
+            if visible and first in self.bindings(scope):
+                return scope
+        return None
+
     def qualified(self, node: ast.AST) -> str | None:
         """`numpy.int` for `np.int`; None unless it starts at an import or top-level definition."""
         first, dot, rest = (dotted(node) or "").partition(".")
-        scopes = [above for above in self.ancestors(node) if isinstance(above, SCOPES)]
-        for depth, scope in enumerate(scopes if first else ()):
-            visible = depth == 0 or not isinstance(scope, ast.ClassDef)
-            if visible and first in (names := self.bindings(scope)):
-                return f"{names[first]}{dot}{rest}" if names[first] else None
-        return None
+        scope = self.scope_of(node)
+        source = scope and self.bindings(scope)[first]
+        return f"{source}{dot}{rest}" if source else None
 
     def references(self, *names: str) -> list[ast.expr]:
         """Every expression that stands for one of these qualified names, however imported."""

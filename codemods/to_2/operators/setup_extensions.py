@@ -3,7 +3,7 @@
 import ast
 from pathlib import PurePosixPath
 
-from codemods.shared.pruning import remove_orphaned_definitions
+from codemods.shared.pruning import prune
 from codemods.to_2.operators.custom_kernels import custom_kernels
 from codemods.to_2.operators.kernel_imports import kernel_imports
 from codemods.to_2.operators.stock_operators import STOCK_MODULES
@@ -100,7 +100,7 @@ class SetupExtensions(Codemod):
                     code = _listing(file, extensions, kept) if is_list else file.code(extensions)
                     switch = file.style.adapt(f"{file.require('os')}.getenv('{SWITCH}')")
                     edit.set("ext_modules", f"{code} if {switch} else []")
-            remove_orphaned_definitions(file, removed)
+            prune(file, removed, top_level=True)
 
 
 def _still_imported(context: Context) -> set[str]:

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from pathlib import PurePosixPath
 
-from codemods.shared.pruning import remove_orphaned_definitions
+from codemods.shared.pruning import prune
 from codemods.to_2.operators.setup_extensions import setup_script
 from migrate.api import Codemod, Context, Example, PythonFile, Shape
 
@@ -82,6 +82,4 @@ def _version(context: Context, setup: str) -> str:
 def _stop_generating(file: PythonFile) -> None:
     statements = [file.statement(call) for call in file.calls_named("write_version_py")]
     calls = [statement for statement in statements if isinstance(statement, ast.Expr)]
-    for statement in calls:
-        file.remove(statement)
-    remove_orphaned_definitions(file, calls)
+    prune(file, calls, top_level=True)

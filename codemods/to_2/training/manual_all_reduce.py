@@ -3,7 +3,7 @@
 import ast
 
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.shared.pruning import remove_with_lone_guard
+from codemods.shared.pruning import prune
 from migrate.api import Context, Example, PythonFile, Shape
 
 
@@ -55,4 +55,4 @@ class ManualAllReduce(OwnCodeCodemod):
             method = file.enclosing(call, ast.FunctionDef)
             statement = file.statement(call)
             if method and method.name == "after_train_iter" and isinstance(statement, ast.Expr):
-                remove_with_lone_guard(file, statement)
+                prune(file, [statement])
