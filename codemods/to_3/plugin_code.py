@@ -146,26 +146,15 @@ def own_classes(context: Context, file: PythonFile | None = None) -> list[OwnCla
     """The project's classes, or those of one file."""
     index = context.classes
     files = [file] if file else [f for f in context.python_files("class ") if not is_added(f.path)]
-    # Also those under `if has_mmdet:`, which the index leaves out.
+    # Also those inside functions, which the index leaves out.
     infos = [ClassInfo(one, node) for one in files for node in one.nodes(ast.ClassDef)]
     return [_traced(index, info) for info in infos]
 
 
 def _traced(index: ClassIndex, info: ClassInfo) -> OwnClass:
-    lineage, outside = [info], []
-    for current in lineage:
-        for base in index.bases(current):
-            parent = None if base.startswith(("mm", "torch")) else _find(index, base, current)
-            if parent is None:
-                outside.append(base)
-            elif parent.qualified not in [one.qualified for one in lineage]:
-                lineage.append(parent)
-    return OwnClass(info, tuple(lineage), tuple(dict.fromkeys(outside)))
-
-
-def _find(index: ClassIndex, base: str, child: ClassInfo) -> ClassInfo | None:
-    """Without `__init__.py` files, a module is imported under a longer name than its own."""
-    named = index.named(base.rpartition(".")[2])
-    fitting = [one for one in named if f".{base}".endswith(f".{one.qualified}")]
-    beside = [one for one in fitting if one.file.path == child.file.path]
-    return next(iter(beside), None) or index.get(base) or next(iter(fitting), None)
+    lineage = tuple(
+        one for one in index.lineage(info) if one is info or not is_added(one.file.path)
+    )
+    inside = {one.qualified for one in lineage}
+    outside = (base for one in lineage for base in index.bases(one) if base not in inside)
+    return OwnClass(info, lineage, tuple(dict.fromkeys(outside)))
