@@ -1,65 +1,57 @@
-"""Where a fork's training keys go. The codemods for configs and for code both follow this."""
+"""Where the keys of a 2.x config go, for configs, code and command lines alike.
 
-from migrate.api import Context
+`MOVED` and `REPLACED` hold for a fork, whose datasets and evaluation keep their arguments. They are
+in a support module because a migrated fork applies them to its `--cfg-options` when it runs.
+The `STOCK_` tables say what is different on mmdet 3.3.
+"""
 
-SPLITS = ("train", "val", "test")
-LOADER_NAMES = {"samples_per_gpu": "batch_size", "workers_per_gpu": "num_workers"}
+import re
 
-MOVED = {
-    "data.samples_per_gpu": "train_dataloader.batch_size",
-    "data.workers_per_gpu": "train_dataloader.num_workers",
-    "data.persistent_workers": "train_dataloader.persistent_workers",
-    "optimizer": "optim_wrapper.optimizer",
-    "optimizer.paramwise_cfg": "optim_wrapper.paramwise_cfg",
-    "optimizer.constructor": "optim_wrapper.constructor",
-    "optimizer_config.grad_clip": "optim_wrapper.clip_grad",
-    "total_epochs": "train_cfg.max_epochs",
-    "runner.max_epochs": "train_cfg.max_epochs",
-    "runner.max_iters": "train_cfg.max_iters",
-    "evaluation": "val_evaluator",
-    "evaluation.interval": "train_cfg.val_interval",
-    "checkpoint_config": "default_hooks.checkpoint",
-    "log_config.interval": "default_hooks.logger.interval",
-    "dist_params": "env_cfg.dist_cfg",
-    "cudnn_benchmark": "env_cfg.cudnn_benchmark",
+from codemods.support.keys import LOADER_NAMES, MOVED, REPLACED, SPLITS, entry_for, moved
+
+__all__ = ["LOADER_NAMES", "MOVED", "REPLACED", "SPLITS", "entry_for", "moved"]
+
+STOCK_MOVED = {old: new for old, new in MOVED.items() if old != "evaluation"} | {
+    "evaluation.metric": "val_evaluator.metric",
+    "evaluation.classwise": "val_evaluator.classwise",
+    "seed": "randomness.seed",
+    "auto_resume": "resume",
 }
-for _split in SPLITS:
-    _loader = f"{_split}_dataloader"
-    MOVED[f"data.{_split}"] = f"{_loader}.dataset"
-    MOVED[f"data.{_split}.samples_per_gpu"] = f"{_loader}.batch_size"
-    MOVED[f"data.{_loader}"] = _loader
-    MOVED |= {f"data.{_loader}.{old}": f"{_loader}.{new}" for old, new in LOADER_NAMES.items()}
-
-VIEWS = {
-    "optimizer": "optimizer_options",
-    "optimizer_config": "update_options",
-    "fp16": "amp_options",
-    "evaluation": "evaluation_options",
-    "workflow": "phases",
-    "runner.type": "runner_name",
-    "data": "dataset_sections",
+STOCK_REPLACED = REPLACED | {
+    "data": "the *_dataloader sections; pipeline steps have new names and places",
+    "evaluation": "val_evaluator and default_hooks.checkpoint",
+    "workflow": "train_cfg.val_interval",
+    "model.pretrained": "model.backbone.init_cfg.checkpoint",
 }
-"""Sections that were split up, each with the function in the support module `settings` that
-gathers the parts for code that takes the section whole."""
-
-REPLACED = {
-    "data": "train_dataloader, val_dataloader and test_dataloader",
-    "optimizer_config": "optim_wrapper",
-    "fp16": "optim_wrapper.type",
-    "lr_config": "param_scheduler",
-    "momentum_config": "param_scheduler",
-    "log_config": "default_hooks.logger and visualizer",
-    "runner": "train_cfg",
-    "workflow": "val_loss_interval",
-    "evaluation": "val_evaluator and train_cfg.val_interval",
+DATASET_KEYS = {
+    "img_prefix": "data_prefix.img",
+    "seg_prefix": "data_prefix.seg",
+    "classes": "metainfo.classes",
+    "filter_empty_gt": "filter_cfg.filter_empty_gt",
 }
+"""The arguments of a stock dataset that moved inside it."""
+
+_IN_DATASET = re.compile(r"(\w+)_dataloader((?:\.dataset)+)\.(.+)")
 
 
-def own_data_section(context: Context) -> str:
-    """Where keys go that the authors added to `data`.
+def replacement(key: str, stock: bool = False) -> str | None:
+    """In words, what to set instead of a dotted key that is no longer read."""
+    table = STOCK_REPLACED if stock else REPLACED
+    return table.get(entry_for(key, table) or "")
 
-    They belong with the training loader, unless the code hands that section whole to torch.
-    """
-    takes_whole = context.code_paths(".get('train_dataloader'", '.get("train_dataloader"')
-    passed_on = [p for p in context.code_paths("loader_options(") if "/compat/" not in p]
-    return "data_options" if takes_whole or passed_on else "train_dataloader"
+
+def stock_keys(key: str) -> list[str] | None:
+    """The keys that take the value of a dotted 2.x key on mmdet 3.3; None if no key does."""
+    if key == "data.workers_per_gpu":
+        return [f"{split}_dataloader.num_workers" for split in SPLITS]
+    new = moved(key, STOCK_MOVED)
+    if new is None:
+        return None if replacement(key, stock=True) else [key]
+    if not (match := _IN_DATASET.fullmatch(new)):
+        return None if new.endswith(".dataset") else [new]
+    split, nesting, argument = match.groups()
+    if argument.startswith("pipeline"):
+        return None
+    keys = [f"{split}_dataloader{nesting}.{DATASET_KEYS.get(argument, argument)}"]
+    is_evaluated = split != "train" and (nesting, argument) == (".dataset", "ann_file")
+    return [*keys, f"{split}_evaluator.ann_file"] if is_evaluated else keys

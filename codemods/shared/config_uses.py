@@ -1,15 +1,21 @@
-"""Finding where code reads or writes a top-level key of a whole config."""
+"""Which expressions hold a whole config, and where code reads or writes its keys.
+
+A value is the config if it was loaded as one, or is used as only a config can be. From there it is
+followed through assignments, copies, arguments and results, across the project's files. A name
+counts only where the value may come from callers that we cannot see.
+"""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from migrate.api import PythonFile, dotted, last_name
+from migrate.api import Context, PythonFile, dotted, keyword, last_name
 
 CONFIG_NAMES = ("cfg", "config", "_cfg", "_config")
-TELLTALES = {
-    ("data", key) for key in ("train", "val", "test", "samples_per_gpu", "workers_per_gpu")
-}
+DATA_KEYS = ("train", "val", "test", "samples_per_gpu", "imgs_per_gpu", "workers_per_gpu")
+#: Only a whole config has these.
+TELLTALES = ("lr_config", "optimizer_config", "checkpoint_config", "dist_params", "merge_from_dict")
 DICT_METHODS = ("copy", "items", "keys", "values", "update", "setdefault", "clear", "get", "pop")
 
 
@@ -52,36 +58,183 @@ class Access:
         return tuple(step.key for step in self.steps)
 
 
-def accesses(file: PythonFile) -> list[Access]:
+def accesses(file: PythonFile, context: Context) -> list[Access]:
     """Every chain of keys on something that holds a whole config, in source order."""
-    roots: list[ast.expr] = [*file.nodes(ast.Name)]
-    roots += [node for node in file.nodes(ast.Attribute) if node.attr in CONFIG_NAMES]
-    chains = [Access(root, steps) for root in roots if (steps := tuple(_steps(file, root)))]
-    told = [one.root for one in chains if one.path[:2] in TELLTALES]
-    sure = {_identity(file, root) for root in told if last_name(root) != "self"}
-    for assignment in file.nodes(ast.Assign):
-        if isinstance(assignment.value, ast.Call) and _loads_config(assignment.value):
-            sure |= {_identity(file, target) for target in assignment.targets}
-    # Model code calls each of its sections `cfg`.
-    names = () if "/models/" in file.path else CONFIG_NAMES
-    found = (c for c in chains if last_name(c.root) in names or _identity(file, c.root) in sure)
-    return sorted(found, key=lambda one: file.span(one.root))
+    roots = _Holders(file, context.scan, context.scan.fact(_flow)).expressions()
+    return [Access(root, steps) for root in roots if (steps := tuple(_steps(file, root)))]
 
 
-def config_in_reach(file: PythonFile, node: ast.AST) -> str | None:
+def is_config(file: PythonFile, context: Context, node: ast.expr) -> bool:
+    return _Holders(file, context.scan, context.scan.fact(_flow)).holds(node)
+
+
+def config_in_reach(file: PythonFile, context: Context, node: ast.AST) -> str | None:
     """The expression by which the function around `node` knows the whole config."""
     function = file.enclosing(node, ast.FunctionDef)
-    near = [a for a in accesses(file) if file.enclosing(a.root, ast.FunctionDef) is function]
-    whole = ("work_dir", "workflow", "runner", "data", "lr_config", "optimizer", "load_from")
-    return next((file.code(one.root) for one in near if one.path[0] in whole), None)
+    roots = _Holders(file, context.scan, context.scan.fact(_flow)).expressions()
+    near = (root for root in roots if file.enclosing(root, ast.FunctionDef) is function)
+    return next(filter(None, map(dotted, near)), None)
 
 
-def _loads_config(call: ast.Call) -> bool:
-    return (dotted(call.func) or "").endswith(("Config.fromfile", "Config.fromstring"))
+def keys_read(context: Context) -> frozenset[str]:
+    """The top-level keys of a config that the project's code names."""
+    files = context.python_files()
+    return frozenset(one.path[0] for file in files for one in accesses(file, context))
 
 
-def _identity(file: PythonFile, root: ast.expr) -> tuple[ast.AST | None, str | None]:
-    return file.enclosing(root, ast.FunctionDef), dotted(root)
+@dataclass
+class _Flow:
+    """What crosses between functions. They are known by file and name, which edits keep."""
+
+    methods: dict[str, list[tuple[PythonFile, ast.FunctionDef]]]
+    given_config: set[tuple[str, str]] = field(default_factory=set)
+    given_section: set[tuple[str, str]] = field(default_factory=set)
+    return_config: set[str] = field(default_factory=set)
+
+
+def _flow(scan: Context) -> _Flow:
+    flow = _Flow(defaultdict(list))
+    for info in scan.classes:
+        for name, method in info.methods.items():
+            flow.methods[name].append((info.file, method))
+    pending = dict.fromkeys(scan.python_files("Config", ".cfg", "work_dir", *TELLTALES))
+    while pending:
+        file = pending.popitem()[0]
+        holders = _Holders(file, scan, flow)
+        for root in holders.expressions():
+            steps = list(_steps(file, root))
+            function = file.enclosing(root, ast.FunctionDef)
+            if receiver := holders.receiver(steps[-1].node if steps else root):
+                home, parameter = receiver
+                if not steps and parameter not in flow.given_config:
+                    pending[home] = None
+                (flow.given_section if steps else flow.given_config).add(parameter)
+            elif function and isinstance(file.parent(root), ast.Return):
+                if _title(file, function) not in flow.return_config:
+                    pending |= dict.fromkeys(scan.python_files(function.name))
+                flow.return_config.add(_title(file, function))
+    return flow
+
+
+def _title(file: PythonFile, function: ast.FunctionDef) -> str:
+    return f"{file.path}:{getattr(file.parent(function), 'name', '')}.{function.name}"
+
+
+class _Holders:
+    """The variables and attributes of one file that hold the config."""
+
+    def __init__(self, file: PythonFile, scan: Context, flow: _Flow) -> None:
+        self.file, self.scan, self.flow = file, scan, flow
+        self.known = {self._variable(node) for node in self._told() if dotted(node)}
+        self.known |= {
+            (function, parameter.arg)
+            for function in file.nodes(ast.FunctionDef)
+            for parameter in (*function.args.args, *function.args.kwonlyargs)
+            if self._receives(function, parameter.arg)
+        }
+        assignments = file.nodes(ast.Assign)
+        while found := [one for one in assignments if self.holds(one.value)]:
+            targets = (target for one in found for target in one.targets if dotted(target))
+            self.known |= set(map(self._variable, targets))
+            assignments = [one for one in assignments if one not in found]
+
+    def expressions(self) -> list[ast.expr]:
+        file = self.file
+        nodes = (*file.nodes(ast.Name), *file.nodes(ast.Attribute), *file.nodes(ast.Call))
+        return sorted(filter(self.holds, nodes), key=file.span)
+
+    def holds(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Call(function, arguments):
+                return self._gives_config(function, arguments)
+            case ast.IfExp():
+                return self.holds(node.body) or self.holds(node.orelse)
+        name = last_name(node)
+        if name in CONFIG_NAMES and self._names_count and self._comes_from_outside(node):
+            return True
+        is_candidate = name and any(known.endswith(name) for _, known in self.known)
+        return bool(is_candidate) and self._variable(node) in self.known
+
+    def receiver(self, value: ast.expr) -> tuple[PythonFile, tuple[str, str]] | None:
+        """The file, function and parameter of the project that this argument goes to."""
+        above = self.file.parent(value)
+        call = self.file.parent(above) if isinstance(above, ast.keyword) else above
+        if not isinstance(call, ast.Call) or not (callee := self._callee(call.func)):
+            return None
+        home, function = callee
+        names = [one.arg for one in function.args.args if one.arg not in ("self", "cls")]
+        for position, name in enumerate([*names, *(one.arg for one in function.args.kwonlyargs)]):
+            if keyword(call, name, position if name in names else None) is value:
+                return home, (_title(home, function), name)
+        return None
+
+    @property
+    def _names_count(self) -> bool:
+        return "/models/" not in self.file.path  # model code calls each of its sections `cfg`
+
+    def _told(self) -> Iterator[ast.expr]:
+        """Expressions with a key that only a whole config has."""
+        for node in self.file.nodes(ast.Attribute):
+            is_data = node.attr == "data" and (step := _step(self.file, node))
+            if node.attr in TELLTALES or (is_data and step and step.key in DATA_KEYS):
+                yield from [node.value] if dotted(node.value) != "self" else []
+        for text in self.file.nodes(ast.Constant):
+            if text.value in TELLTALES or text.value == "data":
+                match above := self.file.parent(text):
+                    case ast.Subscript(owner) | ast.Call(ast.Attribute(owner, "get")):
+                        step = _step(self.file, above)
+                        if text.value != "data" or (step and step.key in DATA_KEYS):
+                            yield owner
+
+    def _receives(self, function: ast.FunctionDef, name: str) -> bool:
+        parameter = _title(self.file, function), name
+        by_name = name in CONFIG_NAMES and self._names_count
+        return parameter in self.flow.given_config or (
+            by_name and parameter not in self.flow.given_section
+        )
+
+    def _comes_from_outside(self, node: ast.expr) -> bool:
+        if not isinstance(node, ast.Name):
+            return True
+        scope = self._variable(node)[0]
+        return scope is None and self.file.bindings().get(node.id, "unbound") is not None
+
+    def _gives_config(self, function: ast.expr, arguments: list[ast.expr]) -> bool:
+        match function, arguments:
+            case ast.Attribute(kind, "fromfile" | "fromstring"), _:
+                return (self.file.qualified(kind) or dotted(kind) or "").endswith("Config")
+            case ast.Attribute(source, "copy"), []:
+                return self.holds(source)
+            case _, [source] if last_name(function) in ("copy", "deepcopy", "compat_cfg"):
+                return self.holds(source)
+        if not any(one.endswith(f".{last_name(function)}") for one in self.flow.return_config):
+            return False
+        callee = self._callee(function)
+        return callee is not None and _title(*callee) in self.flow.return_config
+
+    def _callee(self, function: ast.expr) -> tuple[PythonFile, ast.FunctionDef] | None:
+        classes = self.scan.classes
+        if not (qualified := self.file.qualified(function)):
+            found = self.flow.methods.get(getattr(function, "attr", ""), [])
+            if dotted(getattr(function, "value", function)) == "self":
+                found = [one for one in found if one[0].path == self.file.path] or found
+            return found[0] if len(found) == 1 else None
+        if info := classes.get(qualified):
+            owners = (one for one in classes.lineage(info) if "__init__" in one.methods)
+            return next(((one.file, one.methods["__init__"]) for one in owners), None)
+        module, _, name = classes.resolve(qualified).rpartition(".")
+        home = classes.module(module)
+        functions = home.nodes(ast.FunctionDef) if home else []
+        return next(((home, one) for one in functions if home and one.name == name), None)
+
+    def _variable(self, node: ast.expr) -> tuple[ast.AST | None, str]:
+        """The scope that a variable lives in, which for `self.name` is the class, and its name."""
+        name = dotted(node) or ""
+        first = name.partition(".")[0]
+        if first == "self":
+            return self.file.enclosing(node, ast.ClassDef), name
+        scopes = (one for one in self.file.ancestors(node) if isinstance(one, ast.FunctionDef))
+        return next((one for one in scopes if first in self.file.bindings(one)), None), name
 
 
 def _steps(file: PythonFile, node: ast.expr) -> Iterator[Step]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from datetime import timedelta
 from typing import Any, Mapping
@@ -10,47 +9,13 @@ from typing import Any, Mapping
 import torch
 from mmengine.config import ConfigDict
 
-# An option is the start of a dotted path. None: no single key took its place.
-MOVED_OPTIONS = {
-    r"data\.(?:samples|imgs)_per_gpu": "train_dataloader.batch_size",
-    r"data\.workers_per_gpu": "train_dataloader.num_workers",
-    r"data\.(train|val|test)(?:_dataloader)?\.samples_per_gpu": r"\1_dataloader.batch_size",
-    r"data\.(train|val|test)_dataloader\.workers_per_gpu": r"\1_dataloader.num_workers",
-    r"data\.(train|val|test)_dataloader": r"\1_dataloader",
-    r"data\.(train|val|test)": r"\1_dataloader.dataset",
-    r"optimizer\.(paramwise_cfg|constructor)": r"optim_wrapper.\1",
-    r"optimizer": "optim_wrapper.optimizer",
-    r"optimizer_config\.grad_clip": "optim_wrapper.clip_grad",
-    r"total_epochs": "train_cfg.max_epochs",
-    r"runner\.(max_epochs|max_iters)": r"train_cfg.\1",
-    r"evaluation\.interval": "train_cfg.val_interval",
-    r"evaluation": "val_evaluator",
-    r"checkpoint_config": "default_hooks.checkpoint",
-    r"log_config\.interval": "default_hooks.logger.interval",
-    r"dist_params": "env_cfg.dist_cfg",
-    r"cudnn_benchmark": "env_cfg.cudnn_benchmark",
-}
-REPLACED_SECTIONS = {
-    "data": "train_dataloader, val_dataloader and test_dataloader",
-    "optimizer": "optim_wrapper.optimizer",
-    "optimizer_config": "optim_wrapper",
-    "fp16": "optim_wrapper.type='AmpOptimWrapper'",
-    "lr_config": "param_scheduler",
-    "momentum_config": "param_scheduler",
-    "runner": "train_cfg",
-    "total_epochs": "train_cfg.max_epochs",
-    "evaluation": "val_evaluator and train_cfg.val_interval",
-    "checkpoint_config": "default_hooks.checkpoint",
-    "log_config": "default_hooks.logger",
-    "workflow": "val_loss_interval",
-    "resume_from": "load_from with resume=True",
-}
+from .keys import LOADER_NAMES, REPLACED, SPLITS, moved
 
 
 def refuse_old_keys(keys: Any) -> None:
     """Nothing reads these any more, and a run must not go ahead without them in silence."""
     for key in keys:
-        successor = REPLACED_SECTIONS.get(key.split(".")[0])
+        successor = REPLACED.get(key.split(".")[0])
         if successor:
             raise KeyError(f"{key} is no longer read: set {successor}")
 
@@ -59,8 +24,7 @@ def current_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Command-line overrides, with the paths of those keys that only moved brought up to date."""
     current = {}
     for key, value in options.items():
-        paths = (re.sub(rf"^{old}(?=\.|$)", new, key) for old, new in MOVED_OPTIONS.items())
-        path = next((path for path in paths if path != key), key)
+        path = moved(key) or key
         if key == "resume_from":
             path, current["resume"] = "load_from", value is not None
         if path != key:
@@ -72,7 +36,7 @@ def current_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def loader_options(section: Mapping[str, Any]) -> ConfigDict:
     """A ``*_dataloader`` section as arguments of ``build_dataloader``."""
-    names = {"batch_size": "samples_per_gpu", "num_workers": "workers_per_gpu"}
+    names = {new: old for old, new in LOADER_NAMES.items()}
     return ConfigDict({names.get(key, key): section[key] for key in section if key != "dataset"})
 
 
@@ -121,7 +85,7 @@ def runner_name(cfg: Any) -> str:
 def dataset_sections(cfg: Any) -> ConfigDict:
     """The training loader's options, and each split's dataset: the config's own, not a copy."""
     sections = loader_options(cfg.get("train_dataloader") or {})
-    for split in ("train", "val", "test"):
+    for split in SPLITS:
         if cfg.get(f"{split}_dataloader"):
             dict.__setitem__(sections, split, cfg[f"{split}_dataloader"].dataset)
     return sections

@@ -1,4 +1,5 @@
-from codemods.mmdet.moved_keys import LOADER_NAMES, SPLITS, own_data_section
+from codemods.mmdet.moved_keys import LOADER_NAMES, SPLITS
+from codemods.to_3.config_reads import own_data_section
 from migrate.api import Config, ConfigCodemod, Context, Example, Shape, rename
 
 
@@ -71,7 +72,7 @@ class Dataloaders(ConfigCodemod):
                     rename(data[loader], old, new)
                 config.move(f"data.{loader}", loader)
             for key in own if split == "train" else ():
-                section = loader if key == "persistent_workers" else context.fact(own_data_section)
+                section = loader if key == "persistent_workers" else context.once(own_data_section)
                 config.move(f"data.{key}", f"{section}.{key}")
             config.move(f"data.{split}", f"{loader}.dataset")
         del config["data"]

@@ -1,12 +1,5 @@
-import ast
-
+from codemods.to_3.model_zoo import follow_model_zoo
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Shape
-
-LISTS = {
-    "open_mmlab.json": "openmmlab.json",
-    "mmcls.json": "mmcls.json",
-    "deprecated.json": "deprecated.json",
-}
 
 
 class ModelZoo(PythonCodemod):
@@ -50,21 +43,4 @@ class ModelZoo(PythonCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for folder in file.references("mmcv.__path__"):
-            statement = file.statement(folder)
-            for text in file.nodes(ast.Constant, statement):
-                directory, _, name = str(text.value).partition("/")
-                if directory == "model_zoo" and name in LISTS:
-                    file.replace(folder, f"{file.require('mmengine')}.__path__")
-                    file.replace(text, file.style.adapt(f"'hub/{LISTS[name]}'"))
-        for function in file.tree.body:
-            is_copy = getattr(function, "name", "") == "get_torchvision_models"
-            if is_copy and "'model_urls'" in file.code(function).replace('"', "'"):
-                imports = [one for one in file.tree.body if isinstance(one, ast.Import)]
-                last = [one for one in imports if one.lineno < function.lineno][-1:]
-                code = "from mmengine.runner import get_torchvision_models"
-                if last:
-                    file.remove(function)
-                    file.insert_after(last[0], code)
-                else:
-                    file.replace_statement(function, code)
+        follow_model_zoo(file)

@@ -76,7 +76,7 @@ class RunnerCalls(OwnCodeCodemod):
             )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        reads = {one.steps[0].node: one for one in accesses(file) if len(one.steps) == 1}
+        reads = {one.steps[0].node: one for one in accesses(file, context) if len(one.steps) == 1}
         built = False
         for call in file.nodes(ast.Call):
             if "unner" not in (last_name(call.func) or ""):
@@ -119,7 +119,7 @@ def _is_configured_length(file: PythonFile, value: ast.expr | None) -> bool:
 
 
 def _pass_config(file: PythonFile, context: Context, call: ast.Call) -> None:
-    if (cfg := config_in_reach(file, call)) is None:
+    if (cfg := config_in_reach(file, context, call)) is None:
         _report_no_config(file, context, call)
         return
     with file.edit_call(call) as edit:

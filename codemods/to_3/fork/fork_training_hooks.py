@@ -98,7 +98,7 @@ class _Registration:
     def __init__(self, file: PythonFile, context: Context, call: ast.Call) -> None:
         self.file, self.context, self.call = file, context, call
         self.scope = file.enclosing(call, ast.FunctionDef) or file.tree
-        self.reads = {one.steps[0].node for one in accesses(file) if len(one.steps) == 1}
+        self.reads = {one.steps[0].node for one in accesses(file, context) if len(one.steps) == 1}
         self.method = last_name(call.func) or ""
 
     def replace(self) -> None:
@@ -127,7 +127,7 @@ class _Registration:
                 message = f"`{file.code(value)}` was built in code and passed as {section}"
                 fix = "say the same in param_scheduler or default_hooks, or use register_hook()"
                 self.context.report(Safety.MANUAL, file.path, value, message, fix)
-        cfg = config_in_reach(file, call)
+        cfg = config_in_reach(file, self.context, call)
         if self.method == "register_training_hooks" and cfg and "custom_hooks" not in file.text:
             lines.append(f"{runner}.register_custom_hooks({cfg}.get('custom_hooks'))")
         if lines:

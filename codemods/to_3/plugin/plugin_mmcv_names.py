@@ -2,15 +2,15 @@ import ast
 
 from codemods.mmdet.mmcv_names import SUPPORTED
 from codemods.shared.support import add_support
-from codemods.to_3.fork.fork_model_zoo import ModelZoo
-from codemods.to_3.fork.mmcv_names import MmcvNames
+from codemods.to_3.mmcv_imports import MmcvImports
+from codemods.to_3.model_zoo import follow_model_zoo
 from codemods.to_3.plugin_code import CARRIED, PLUGIN, is_added, is_carried, other_toolbox
 from migrate.api import Context, Example, PythonFile, Safety
 
 _SHARED = ("containers", "registry", "logs", "checkpoints", "gradients", "optimizers")
 
 
-class PluginMmcvNames(MmcvNames):
+class PluginMmcvNames(MmcvImports):
     """Point a plugin's mmcv names at their successors.
 
     As for a fork, except that hooks and their registry are mmengine's own. `@auto_fp16` goes,
@@ -18,6 +18,7 @@ class PluginMmcvNames(MmcvNames):
     """
 
     id = "plugin-mmcv-names"
+    version = "3.0"
     shapes = PLUGIN
     supported = {
         **{name: place for name, place in SUPPORTED.items() if place.startswith(_SHARED)},
@@ -73,7 +74,8 @@ class PluginMmcvNames(MmcvNames):
                 context.report(Safety.MANUAL, file.path, found[0], message, fix)
         for path in filter(context.selected, context.code_paths("auto_fp16")):
             context.edit(path, _drop_auto_fp16)
-        ModelZoo().run(context)
+        for path in filter(context.selected, context.code_paths("model_zoo/", "model_urls")):
+            context.edit(path, follow_model_zoo)
         super().run(context)
 
     def visit(self, file: PythonFile, context: Context) -> None:

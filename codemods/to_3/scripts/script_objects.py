@@ -155,7 +155,7 @@ def _as_function(file: PythonFile, context: Context, call: ast.Call, method: ast
         function = "inference.show_result"
     elif _kind(file, method.value) != "dataset":
         return
-    elif cfg := config_in_reach(file, call):
+    elif cfg := config_in_reach(file, context, call):
         function, leading = f"evaluation.{method.attr}", [cfg, *leading]
     else:
         fix = f"call `mmdet_compat.evaluation.{method.attr}(cfg, dataset, results)`"

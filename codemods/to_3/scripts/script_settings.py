@@ -1,19 +1,15 @@
 import ast
 from functools import partial
 
+from codemods.mmdet.moved_keys import DATASET_KEYS
 from codemods.shared.config_uses import Access, accesses
 from codemods.shared.support import use_support
-from codemods.to_3.fork.fork_config_reads import ConfigReads
-from codemods.to_3.fork.fork_old_spellings import OldSpellings
-from codemods.to_3.fork.fork_resume_flag import ResumeFlag
+from codemods.to_3.config_reads import follow_moved_keys
+from codemods.to_3.old_spellings import drop_old_spellings
 from codemods.to_3.plugin_code import PLUGIN, is_native
+from codemods.to_3.resume_flag import split_resume_from
 from migrate.api import Codemod, Context, Example, PythonFile, Safety
 
-#: Keys of a dataset that changed their form, each with the new assignment.
-_DATASET_KEYS = {
-    "img_prefix": "data_prefix = dict(img={})",
-    "classes": "metainfo = dict(classes={})",
-}
 _IDLE_CALLS = ("rfnext_init_model", "setup_multi_processes")
 
 
@@ -57,8 +53,8 @@ class ScriptSettings(Codemod):
             if "mmdet" in file.text or "mmcv" in file.text:
                 context.edit(file.path, _drop_idle_code)
                 context.edit(file.path, lambda file: _plugin_keys(file, context))
-                for codemod in (OldSpellings(), ResumeFlag(), ConfigReads()):
-                    context.edit(file.path, partial(codemod.visit, context=context))
+                for rewrite in (drop_old_spellings, split_resume_from, follow_moved_keys):
+                    context.edit(file.path, partial(rewrite, context=context))
 
 
 def _drop_idle_code(file: PythonFile) -> None:
@@ -90,12 +86,16 @@ def _reassigns(file: PythonFile, statement: ast.stmt) -> bool:
 
 
 def _plugin_keys(file: PythonFile, context: Context) -> None:
-    for access in accesses(file):
+    for access in accesses(file, context):
         last, path = access.steps[-1], access.path
         statement = file.statement(last.node)
         if path == ("model", "pretrained") and last.is_stored:
             _pretrained(file, context, access, statement)
-        elif path[0] == "data" and len(path) > 2 and path[-1] in (*_DATASET_KEYS, "ann_file"):
+        elif (
+            path[0] == "data"
+            and len(path) > 2
+            and path[-1] in ("img_prefix", "classes", "ann_file")
+        ):
             _dataset_key(file, context, access, statement)
         elif (
             path[0] == "data"
@@ -131,8 +131,9 @@ def _dataset_key(file: PythonFile, context: Context, access: Access, statement: 
         elif key == "classes":
             fix = "use `metainfo.classes`"
             context.report(Safety.MANUAL, file.path, last.node, "datasets have no `classes`", fix)
-    elif key in _DATASET_KEYS:
-        file.replace(statement, f"{holder}.{_DATASET_KEYS[key].format(file.code(statement.value))}")
+    elif key in DATASET_KEYS:
+        section, name = DATASET_KEYS[key].split(".")
+        file.replace(statement, f"{holder}.{section} = dict({name}={file.code(statement.value)})")
     elif split == "val":
         message = "`val_evaluator` has its own `ann_file`, which this does not change"
         context.report(Safety.MANUAL, file.path, statement, message, "set that too, if it has one")
