@@ -194,10 +194,8 @@ class _Holders:
         )
 
     def _comes_from_outside(self, node: ast.expr) -> bool:
-        if not isinstance(node, ast.Name):
-            return True
-        scope = self._variable(node)[0]
-        return scope is None and self.file.bindings().get(node.id, "unbound") is not None
+        is_local = isinstance(node, ast.Name) and self.file.scope_of(node)
+        return not is_local or self.file.qualified(node) is not None
 
     def _gives_config(self, function: ast.expr, arguments: list[ast.expr]) -> bool:
         match function, arguments:
@@ -230,11 +228,9 @@ class _Holders:
     def _variable(self, node: ast.expr) -> tuple[ast.AST | None, str]:
         """The scope that a variable lives in, which for `self.name` is the class, and its name."""
         name = dotted(node) or ""
-        first = name.partition(".")[0]
-        if first == "self":
+        if name.startswith("self."):
             return self.file.enclosing(node, ast.ClassDef), name
-        scopes = (one for one in self.file.ancestors(node) if isinstance(one, ast.FunctionDef))
-        return next((one for one in scopes if first in self.file.bindings(one)), None), name
+        return self.file.scope_of(node), name
 
 
 def _steps(file: PythonFile, node: ast.expr) -> Iterator[Step]:
