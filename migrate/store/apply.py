@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from migrate.errors import MigrateError
 from migrate.plan import FileEdit, Plan
 from migrate.store.journal import Entry, Journal, locked, write_durably
+from migrate.store.owners import give_owner, hand_over, move_over
 from migrate.store.undo import current_hash, name_some, refuse_if_interrupted, roll_back
 from migrate.workspace import digest
 
@@ -63,17 +64,22 @@ def _stage(plan: Plan, journal: Journal) -> None:
     for index, (edit, entry) in enumerate(zip(plan.edits, journal.entries, strict=True)):
         if edit.old is not None:
             write_durably(journal.old_content(index), edit.old, entry.mode)
+            give_owner(journal.old_content(index), journal.root / edit.path)
         if edit.new is not None:
             write_durably(journal.new_content(index), edit.new, entry.mode)
     journal.save(complete=False)
 
 
 def _move_into_place(plan: Plan, journal: Journal) -> None:
-    for folder in journal.new_folders:
-        (journal.root / folder).mkdir()
+    for folder in map(journal.root.joinpath, journal.new_folders):
+        folder.mkdir()
+        hand_over(folder, folder.parent)
     for index, edit in enumerate(plan.edits):
+        target = journal.root / edit.path
         if edit.new is None:
-            (journal.root / edit.path).unlink()
-        else:
-            journal.new_content(index).replace(journal.root / edit.path)
+            target.unlink()
+            continue
+        if edit.old is None:
+            hand_over(journal.new_content(index), target.parent)
+        move_over(journal.new_content(index), target)
     journal.save(complete=True)

@@ -17,6 +17,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from migrate.errors import MigrateError
+from migrate.store.owners import hand_over
 
 FOLDER = ".migrate"
 FORMAT = 1
@@ -52,6 +53,9 @@ class Journal:
         for name in ("old", "new"):
             (self.folder / name).mkdir(parents=True)
         write_durably(self.root / FOLDER / ".gitignore", b"*\n")
+        for path in (self.root / FOLDER, self.folder.parent, self.folder):
+            for one in (path, *path.iterdir()):
+                hand_over(one, self.root)
 
     def old_content(self, index: int) -> Path:
         return self.folder / "old" / str(index)
@@ -67,6 +71,7 @@ class Journal:
             "new_folders": self.new_folders,
         }
         write_durably(self.folder / "manifest.tmp", json.dumps(content, indent=1).encode())
+        hand_over(self.folder / "manifest.tmp", self.root)
         (self.folder / "manifest.tmp").replace(self.folder / "manifest.json")
         self.complete = complete
 
@@ -100,7 +105,7 @@ def _read(root: Path, manifest: Path) -> Journal:
             if not (root / path).parent.resolve().is_relative_to(root) or path.endswith(".."):
                 raise ValueError(f"{path} lies outside the project")
         return Journal(root, manifest.parent, entries, content["new_folders"], content["complete"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
         raise MigrateError(f"the undo data in {manifest} is damaged ({error!r})") from None
 
 

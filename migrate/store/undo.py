@@ -7,6 +7,7 @@ from pathlib import Path
 
 from migrate.errors import MigrateError, UsageError
 from migrate.store.journal import Journal, journals, locked
+from migrate.store.owners import move_over
 from migrate.workspace import digest
 
 
@@ -60,7 +61,7 @@ def _restore(journal: Journal) -> None:
 
 
 def roll_back(journal: Journal) -> None:
-    """Only renames and removes, so that it works on a full disk and can be repeated."""
+    """Needs no new disk space, so that it works on a full disk, and can be repeated."""
     for index, entry in enumerate(journal.entries):
         location = journal.root / entry.path
         if current_hash(location) != entry.new_hash:
@@ -69,7 +70,7 @@ def roll_back(journal: Journal) -> None:
             location.unlink()
         else:
             location.parent.mkdir(parents=True, exist_ok=True)
-            journal.old_content(index).replace(location)
+            move_over(journal.old_content(index), location)
     for folder in reversed(journal.new_folders):
         shutil.rmtree(journal.root / folder / "__pycache__", ignore_errors=True)
         with suppress(OSError):  # the user has put files of their own there

@@ -1,14 +1,17 @@
 import json
+import os
 import resource
 import signal
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from migrate.errors import MigrateError
+from migrate.plan import FileEdit
 from migrate.planner import Options, make_plan
 from migrate.store.apply import apply_plan
 from migrate.store.journal import locked
@@ -156,6 +159,43 @@ def test_a_read_only_file_or_folder_changes_nothing(protected, message):
         assert "MigrateError: nothing was changed" in result.stderr
         assert message in result.stderr
         assert read_tree(root, skip=()) == before
+
+
+def owners(root):
+    return {(path.stat().st_uid, path.stat().st_gid) for path in root.rglob("*")}
+
+
+def as_owner():
+    """Only root can hand a file to another user; others can to another of their groups."""
+    if os.geteuid() == 0:
+        return 1234, 5678
+    return os.geteuid(), next((one for one in os.getgroups() if one != os.getegid()), os.getegid())
+
+
+def test_writing_and_undoing_keep_the_owner(tmp_path):
+    root = small_fork(tmp_path / "fork")
+    plan = make_plan(root, Options(target=2))
+    more = (FileEdit("mmdet/__init__.py", b"", None, ()), FileEdit("new/a.py", None, b"", ()))
+    for path in (root, *root.rglob("*")):
+        os.chown(path, *as_owner())
+        path.chmod(0o2775 if path.is_dir() else 0o664)
+    apply_plan(replace(plan, edits=(*plan.edits, *more)))
+    assert owners(root) == {as_owner()}
+    assert migrate("undo", root).exit_code == 0
+    assert owners(root) == {as_owner()}
+
+
+def test_a_colleagues_file_stays_theirs():
+    with tempfile.TemporaryDirectory() as folder:
+        root = small_fork(Path(folder))
+        for path in (root, *root.rglob("*")):
+            path.chmod(0o777)
+        head = root / "mmdet/models/head.py"
+        command = [sys.executable, "-c", AS_A_PLAIN_USER]
+        subprocess.run(command, cwd=root, check=True)
+        assert (head.read_text(), head.stat().st_uid) == (MIGRATED_CODE, os.geteuid())
+        assert migrate("undo", root).exit_code == 0
+        assert (head.read_text(), head.stat().st_uid) == (CODE, os.geteuid())
 
 
 def test_a_run_is_refused_while_another_writes(tmp_path):
