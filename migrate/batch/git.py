@@ -23,7 +23,7 @@ def git(folder: Path, *arguments: str) -> str:
         lines = result.stderr.decode(errors="replace").strip().splitlines()
         cause = next((line for line in lines if line.startswith("fatal:")), " ".join(lines))
         raise MigrateError(f"git {arguments[0]} failed: {without_credentials(cause)}")
-    return os.fsdecode(result.stdout).strip()
+    return os.fsdecode(result.stdout).rstrip("\n")
 
 
 def clone(url: str, destination: Path) -> None:
@@ -49,10 +49,13 @@ def check_can_commit(root: Path, branch: str) -> None:
     git(root, "var", "GIT_COMMITTER_IDENT")
 
 
-def commit_on_branch(root: Path, branch: str, paths: list[str], message: str) -> None:
-    """Can be repeated after an interruption at any point."""
+def commit_on_branch(root: Path, branch: str, paths: list[str], message: str) -> list[str]:
+    """Commit `paths`, and return those left out because git ignores them. Can be repeated."""
     if git(root, "branch", "--show-current") != branch:
         git(root, "switch", "--quiet", "--create", branch)
-    git(root, "update-index", "--add", "--remove", "--", *paths)
+    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    unlisted = set(paths).difference(listed)
+    git(root, "update-index", "--add", "--remove", "--", *sorted({*paths} - unlisted))
     if git(root, "diff", "--cached", "--name-only"):
         git(root, "commit", "--quiet", "--message", message)
+    return sorted(path for path in unlisted if (root / path).exists())

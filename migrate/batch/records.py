@@ -10,6 +10,8 @@ from migrate.errors import ExitStatus, MigrateError
 from migrate.planner import Options
 
 FORMAT = 1
+# Options that came later are stored only when they are set, so that older batches still resume.
+_FIRST_OPTIONS = ("target", "origin", "stack", "only", "skip", "upstream")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,12 @@ class Job:
     @property
     def request(self) -> str:
         """A stored result answers only the same request."""
-        return repr((self.source.shown, self.options, self.apply, self.branch))
+        options = ", ".join(
+            f"{name}={value!r}"
+            for name, value in vars(self.options).items()
+            if name in _FIRST_OPTIONS or value != getattr(Options(), name)
+        )
+        return f"({self.source.shown!r}, Options({options}), {self.apply}, {self.branch!r})"
 
 
 @dataclass
@@ -53,6 +60,8 @@ class Result:
     branch: str | None = None
     report: str | None = None
     patch: str | None = None
+    ignored: list[str] = field(default_factory=list)
+    """Files that were migrated and not committed, because git ignores them."""
 
     def fail(self, error: str) -> None:
         self.status, self.exit_status, self.error = "failed", ExitStatus.FAILED, error
@@ -95,6 +104,6 @@ def read_json(path: Path) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
             raise MigrateError(f"{path} was written by a newer mmdet-migrate; upgrade the tool")
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise MigrateError(f"{path} is not a batch record; choose another --out") from None
     return content

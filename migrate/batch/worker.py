@@ -45,7 +45,7 @@ def migrate_project(job: Job, record: Record) -> None:
         apply_plan(plan)
     if job.branch:
         message = "Migrate to current mmdetection APIs\n\nMade with `migrate upgrade`."
-        git.commit_on_branch(root, job.branch, list(record.written), message)
+        record.result.ignored = git.commit_on_branch(root, job.branch, [*record.written], message)
     record.result.status, record.result.branch = "applied", job.branch
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -67,6 +68,8 @@ def batch(
         raise UsageError("--dry-run and --yes exclude each other")
     if branch is not None:
         _check_branch(branch, yes)
+    if math.isnan(timeout):
+        raise UsageError("--timeout takes a number of seconds")
     options = read_options(**planning)
     check_codemod_names(options)
     work = [Job(source, out, options, yes, branch) for source in gather_sources(projects, manifest)]
@@ -99,4 +102,6 @@ def _line(result: Result) -> str:
     from migrate.report.outline import printable
 
     counts = f"{result.changes} files, {result.manual} manual, {result.review} review"
+    if result.ignored:
+        counts += f"; not committed, as git ignores them: {', '.join(result.ignored)}"
     return printable(f"{result.status:<10}{result.name}: {result.error or counts}")

@@ -100,6 +100,17 @@ def test_branch_commits_refuses_a_dirty_tree_and_never_pushes(tmp_path):
     assert git(remote, "branch", "--list") == "* main"
 
 
+def test_branch_leaves_out_and_names_what_git_ignores(tmp_path):
+    project = committed(small_fork(tmp_path / "a", {" tracked.py": CODE}))
+    write_tree(project, {".git/info/exclude": "secret*\n*tracked.py\n", "secret [1].py": CODE})
+    options = ("--to", "2", "--yes", "--branch", "new", "--out", tmp_path / "out")
+    assert "git ignores them: secret [1].py" in migrate("batch", project, *options).stdout
+    assert summary(tmp_path / "out")["a"]["ignored"] == ["secret [1].py"]
+    assert "secret" not in git(project, "ls-tree", "-r", "--name-only", "new")
+    assert (project / "secret [1].py").read_text() == MIGRATED_CODE
+    assert git(project, "show", "new: tracked.py") == MIGRATED_CODE.strip()
+
+
 def test_a_commit_that_failed_is_finished_by_the_next_run(tmp_path):
     project = committed(small_fork(tmp_path / "a"))
     blocker = project / ".git/refs/heads/new.lock"
@@ -171,6 +182,9 @@ def test_a_manifest_as_people_save_it(tmp_path, encoding, ending):
         (("a", "--branch", "x"), "needs --yes"),
         (("a", "--yes", "--branch", "a..b"), "not a valid branch name"),
         (("a", "--skip", "nothing"), "no codemod 'nothing'"),
+        (("a", "--timeout", "nan"), "a number of seconds"),
+        (("a", "--from", "9" * 5000), "is not a version"),
+        (("a", "--from", ""), "is not a version"),
         (("--manifest", "wide.txt"), "save it as UTF-8"),
     ],
 )
@@ -180,3 +194,11 @@ def test_wrong_usage(tmp_path, monkeypatch, arguments, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("text", ["[]", '{"format": "x"}', "[" * 100_000], ids=len)
+def test_someone_elses_summary_is_not_overwritten(tmp_path, text):
+    write_tree(tmp_path, {"summary.json": text})
+    result = migrate("batch", "a", "--out", tmp_path)
+    assert (result.exit_code, (tmp_path / "summary.json").read_text()) == (3, text)
+    assert "choose another --out" in result.stderr
