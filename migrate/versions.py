@@ -1,6 +1,6 @@
 """mmdet release numbers, and the hops between them."""
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from migrate.errors import UsageError
 
@@ -12,7 +12,7 @@ def parse_version(text: str) -> Version:
     """Read `1.0rc0`, `2.28.2` or `2.x`, which sorts after every release of its series."""
     try:
         return Version(text.replace(".x", ".999"))
-    except InvalidVersion:
+    except ValueError:
         raise UsageError(f"'{text}' is not a version; write it like 1.1 or 2.20.0") from None
 
 

@@ -1,5 +1,7 @@
 """The command line. Commands import the engine only when they run, so that `--help` is quick."""
 
+import os
+import sys
 from typing import Any
 
 import click
@@ -15,6 +17,17 @@ from migrate.errors import ExitStatus, MigrateError
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """Python would end with status 1, which scripts read as "changes are pending"."""
+        try:
+            return super().__call__(*arguments, **options)
+        except Exception as error:
+            if os.environ.get("MIGRATE_DEBUG"):
+                raise
+            advice = "report this as a bug, with the output of a run with MIGRATE_DEBUG=1"
+            click.echo(f"Error: the run failed with {error!r}; {advice}", err=True)
+            sys.exit(ExitStatus.FAILED)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

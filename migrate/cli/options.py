@@ -88,7 +88,7 @@ def read_options(
     if target == "2" and stack == "onedl":
         raise UsageError("--stack onedl needs --to 3")
     # `--from 2.x` means that the release is unknown, so every change within 2.x is due.
-    release = parse_version(origin.replace(".x", ".0")) if origin else None
-    if release and release.major > HOPS[-1]:
+    release = None if origin is None else parse_version(origin.replace(".x", ".0"))
+    if release and (release.major > HOPS[-1] or release.epoch):
         raise UsageError(f"there is no mmdet {origin}")
     return Options(int(target) if target else None, release, stack, only, skip, upstream=upstream)

@@ -98,5 +98,5 @@ def _show(plan: Plan, form: str) -> None:
 
 
 def _user_agrees(plan: Plan) -> bool:
-    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    return on_terminal and click.confirm(f"Apply to {len(plan.edits)} files?", err=True)
+    on_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    return bool(on_terminal) and click.confirm(f"Apply to {len(plan.edits)} files?", err=True)
