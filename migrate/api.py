@@ -17,7 +17,7 @@ from migrate.config import (
 )
 from migrate.config.values import origin_of
 from migrate.context import Context
-from migrate.errors import MigrateError
+from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Safety
 from migrate.project import Project, Shape
 from migrate.scan.classes import ClassIndex, ClassInfo
@@ -47,6 +47,7 @@ __all__ = [
     "Shape",
     "Symptom",
     "TextCodemod",
+    "UnreadableFile",
     "Weights",
     "check_example",
     "clone",

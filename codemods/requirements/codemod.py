@@ -4,7 +4,7 @@ import re
 import shlex
 
 from codemods.mmdet.stacks import Stack, stack_for
-from codemods.requirements import commands, formats, python_pins
+from codemods.requirements import commands, formats, pyproject, python_pins
 from codemods.shared import declared_packages as declared
 from codemods.shared.support import is_support
 from migrate.api import Codemod, Context, Safety, Shape
@@ -12,7 +12,7 @@ from migrate.api import Codemod, Context, Safety, Shape
 TEXT_FORMATS = (
     (declared.REQUIREMENTS, formats.requirements_file),
     (("*setup.cfg",), formats.setup_cfg),
-    (("*pyproject.toml",), formats.pyproject),
+    (("*pyproject.toml",), pyproject.repin),
     (declared.ENVIRONMENTS, formats.conda_environment),
     (declared.DOCKERFILES, commands.dockerfile),
     (("*.sh",), commands.install_commands),
@@ -33,12 +33,13 @@ class PinsCodemod(Codemod):
         for patterns, rewrite in TEXT_FORMATS:
             for path in filter(context.selected, context.matching(*patterns)):
                 if (text := context.read(path)) is not None:
-                    context.write(path, rewrite(text, stack))
+                    with context.guarding(path):
+                        context.write(path, rewrite(text, stack))
                     if context.last_hop:
                         _report_unmovable(context, path)
         for path in filter(context.selected, context.matching(*declared.SETUP_SCRIPTS)):
             context.edit(path, lambda file: python_pins.setup_script(file, stack))
-        guards = ("mmcv.__version__", "mmdet.__version__", "_minimum_version", "_maximum_version")
+        guards = ("__version__", "_min", "_max", "_MIN", "_MAX")
         for path in filter(context.selected, context.code_paths(*guards)):
             if not is_support(context, path):
                 context.edit(path, lambda file: python_pins.version_guards(file, stack, context))

@@ -12,9 +12,6 @@ _LISTED = re.compile(r"(?m)^(?P<lead>[ \t]*)(?P<item>[A-Za-z-][^#\n]*?)(?P<rest>
 _YAML_ITEM = re.compile(
     r"""(?m)^(?P<lead>[ \t]*- +['"]?)(?P<item>[A-Za-z][^#\n'"]*?)(?P<rest>['"]?[ \t]*(?:\s#.*)?)$"""
 )
-_TOML_STRING = re.compile(r"""(?P<quote>["'])(?P<item>(?:(?!(?P=quote)).)*)(?P=quote)""")
-_TOML_ARRAY = re.compile(r"""=\s*\[(?:\s|,|#.*|"[^"\n]*"|'[^'\n]*')*\]""")
-_POETRY_ITEM = re.compile(r"""(?m)^(?P<name>[\w-]+)(?P<equals> *= *)(["'])(?P<range>[^"'\n]*)\3""")
 _SECTION = re.compile(r"(?m)^(?=\[)")
 OLDEST_PYTHON = Version("3.8")
 
@@ -47,29 +44,6 @@ def conda_environment(text: str, stack: Stack) -> str:
     return re.sub(r"(?m)^dependencies:.*(?:\n(?![\w]).*)*", dependencies, text)
 
 
-def pyproject(text: str, stack: Stack) -> str:
-    def array(match: re.Match[str]) -> str:
-        return _strings(match[0], stack)
-
-    def poetry(match: re.Match[str]) -> str:
-        written = {"*": ""}.get(match["range"], re.sub(r"^(?=\d)", "==", match["range"]))
-        old = match["name"] + written.replace("^", "~=")
-        if (new := repinned(old, stack)) == old:
-            return match[0]
-        name = re.split("[<>=]", new)[0]
-        return f'{name}{match["equals"]}"{new.removeprefix(name) or "*"}"'
-
-    def section(part: str) -> str:
-        header = part.partition("\n")[0]
-        if re.match(r"\[tool\.poetry.*dependencies\]", header):
-            return _POETRY_ITEM.sub(poetry, part)
-        if re.match(r"\[(project\.optional-dependencies|dependency-groups)\]", header):
-            return _TOML_ARRAY.sub(array, part)
-        return re.sub(rf"(?m)^(?:dependencies|requires) *{_TOML_ARRAY.pattern}", array, part)
-
-    return "".join(map(section, _SECTION.split(text)))
-
-
 def with_new_python(text: str, stack: Stack) -> str:
     def newer(match: re.Match[str]) -> str:
         too_old = Version(match[2]) < (OLDEST_PYTHON if stack.python == "3.10" else Version("3.10"))
@@ -87,15 +61,6 @@ def _lines(text: str, pattern: re.Pattern[str], stack: Stack, conda: bool = Fals
         return f"{match['lead']}{items[0]}{match['rest']}{more}"
 
     return replace_items(text, pattern, stack, spell, r"\n?", conda)
-
-
-def _strings(text: str, stack: Stack) -> str:
-    def spell(match: re.Match[str], items: list[str]) -> str:
-        before = text[: match.start()].rpartition("\n")[2]
-        joint = f",\n{before}" if "\n" in text and not before.strip() else ", "
-        return joint.join(f"{match['quote']}{item}{match['quote']}" for item in items)
-
-    return replace_items(text, _TOML_STRING, stack, spell, r",?\s*")
 
 
 def replace_items(

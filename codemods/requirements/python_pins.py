@@ -69,34 +69,24 @@ def version_guards(file: PythonFile, stack: Stack, context: Context) -> None:
         pin = stack.pin(guard[1]) if guard else None
         if guard and pin and isinstance(value := assignment.value, ast.Constant):
             _move_bound(file, value, pin, upper=guard[2].lower() == "max", both=True)
-    for comparison in file.nodes(ast.Compare):
+    for subject in file.references("mmcv.__version__", "mmdet.__version__"):
+        if not (comparison := file.enclosing(subject, ast.Compare)):
+            continue
         check = file.statement(comparison)
-        package = re.search(r"\b(mmcv|mmdet)\.__version__", file.code(comparison))
+        package = (file.qualified(subject) or "").partition(".")[0]
         bounds = [one for one in file.nodes(ast.Constant, comparison) if _version(one)]
-        pin = stack.pin(package[1]) if package else None
-        if not pin or not bounds or context.project.package == (package and package[1]):
+        if not (pin := stack.pin(package)) or not bounds or context.project.package == package:
             continue
         if isinstance(check, ast.Assert) and len(bounds) == len(comparison.ops):
-            _move_asserted_bounds(file, comparison, bounds, pin, context)
+            for bound, operator in zip(bounds, comparison.ops, strict=True):
+                if isinstance(operator, ast.Eq):
+                    file.replace(bound, file.style.adapt(repr(pin.tested)))
+                elif isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+                    follows = file.span(bound) > file.span(subject)
+                    _move_bound(file, bound, pin, isinstance(operator, ast.Lt | ast.LtE) == follows)
+                else:
+                    _ask_about(file, comparison, pin, context)
         elif isinstance(check, ast.If) and isinstance(check.body[-1], ast.Raise):
-            _ask_about(file, comparison, pin, context)
-
-
-def _move_asserted_bounds(
-    file: PythonFile,
-    comparison: ast.Compare,
-    bounds: list[ast.Constant],
-    pin: Pin,
-    context: Context,
-) -> None:
-    subject = file.text.index("__version__", file.span(comparison)[0])
-    for bound, operator in zip(bounds, comparison.ops, strict=True):
-        if isinstance(operator, ast.Eq):
-            file.replace(bound, file.style.adapt(repr(pin.tested)))
-        elif isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
-            ascending = isinstance(operator, ast.Lt | ast.LtE)
-            _move_bound(file, bound, pin, upper=ascending == (file.span(bound)[0] > subject))
-        else:
             _ask_about(file, comparison, pin, context)
 
 

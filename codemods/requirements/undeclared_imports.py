@@ -1,7 +1,6 @@
 """Packages that a project needs and does not ask for."""
 
 import ast
-import re
 import sys
 from pathlib import PurePosixPath
 
@@ -22,7 +21,6 @@ PART_OF_THE_STACK = {
     *("torch", "torchvision", "numpy", "mmcv", "mmengine", "mmdet", "mmrotate", "cv2", "PIL"),
     *("yaml", "addict", "packaging", "setuptools", "pkg_resources", "distutils", "pycocotools"),
 }
-_IMPORT = re.compile(r"(?m)^[ \t]*(?:import|from) +(\w+)|^[ \t]*import .*, *(\w+)")
 
 
 class UndeclaredImports(Codemod):
@@ -65,8 +63,7 @@ class UndeclaredImports(Codemod):
         for path in sorted(context.code_paths(), key=lambda path: not path.startswith(package)):
             if not context.selected(path) or is_support(context, path) or path.startswith("docs"):
                 continue
-            names = {name for pair in _IMPORT.findall(context.read(path) or "") for name in pair}
-            file = context.python(path) if names - known - {""} else None
+            file = context.python(path)
             for alias, name in file.imported() if file else ():
                 top = name.partition(".")[0]
                 if top in known or not top or (file and file.enclosing(alias, ast.Try)):

@@ -1,5 +1,6 @@
 """Which packages a project says that it needs."""
 
+import ast
 import re
 
 from migrate.api import Context
@@ -12,10 +13,12 @@ DOCKERFILES = ("*Dockerfile*", "*.dockerfile")
 
 def declared_packages(context: Context) -> set[str]:
     """Every word in the files that declare requirements; generous, to raise no false alarm."""
-    words = set()
+    words = []
     places = (*REQUIREMENTS, *ENVIRONMENTS, *DOCKERFILES, "*setup.cfg", "*pyproject.toml")
-    for path in context.matching(*places, *SETUP_SCRIPTS):
-        text = re.sub(r"(?m)^\s*(#|known_\w+ *=).*", "", context.read(path) or "")
-        pattern = r"""['"]([A-Za-z][\w-]*)""" if path.endswith(".py") else r"[A-Za-z][\w-]*"
-        words |= {word.lower().replace("_", "-") for word in re.findall(pattern, text)}
-    return words
+    for path in context.matching(*places):
+        text = re.sub(r"(?m)(^|\s)#.*|^\s*known_\w+ *=.*", "", context.read(path) or "")
+        words += re.findall(r"[A-Za-z][\w-]*", text)
+    for file in filter(None, map(context.python, context.matching(*SETUP_SCRIPTS))):
+        values = (n.value for n in file.nodes(ast.Constant) if type(file.parent(n)) is not ast.Expr)
+        words += [re.split(r"[^\w-]", value)[0] for value in values if isinstance(value, str)]
+    return {word.lower().replace("_", "-") for word in words}

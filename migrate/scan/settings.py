@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomli
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from migrate.errors import UsageError
 from migrate.versions import HOPS
@@ -22,8 +23,8 @@ def read_settings(root: Path) -> Settings:
     if b"migrate" not in data:
         return Settings()  # a fault in other tools' settings must not stop a migration
     try:
-        tools = tomli.loads(data.decode("utf-8-sig")).get("tool")
-    except (ValueError, RecursionError) as error:
+        tools = tomlkit.parse(data.decode("utf-8-sig")).unwrap().get("tool")
+    except (ValueError, TOMLKitError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}") from None
     table = tools.get("migrate", {}) if isinstance(tools, dict) else {}
     if not isinstance(table, dict) or table.keys() - {"exclude", "skip", "target"}:

@@ -44,18 +44,22 @@ PLACES = {
         [tool.poetry.dependencies]
         torch = "^1.4"
         python = "^3.8"
+        [tool.poetry.group.gpu.dependencies]
+        torchvision = { version = "0.5.0", optional = true }
         """,
         """
         [project]
         keywords = ["torch"]
         dependencies = [
-            "mmcv-full==1.7.1",
-            "yapf<=0.40.1",  # the runner
+            "mmcv-full==1.7.1",  # the runner
+            "yapf<=0.40.1",
             "numpy<2; python_version > '3'",
         ]
         [tool.poetry.dependencies]
         torch = ">=1.13,<2"
         python = "^3.8"
+        [tool.poetry.group.gpu.dependencies]
+        torchvision = { version = "==0.14.1", optional = true }
         """,
     ),
     "environment.yml": (

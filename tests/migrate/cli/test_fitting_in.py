@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-import tomli
+import tomlkit
 import yaml
 
 from tests.helpers.projects import REPOSITORY, migrate, upgrade, write_tree
@@ -90,7 +90,7 @@ def test_the_guides_own_codemod_installs_passes_its_test_and_runs(tmp_path):
     guide = (REPOSITORY / "docs/writing-codemods.md").read_text()
     module, test = re.findall(r"(?s)```python\n(.*?)```", guide)[:2]
     (settings,) = re.findall(r"(?s)```toml\n(.*?)```", guide)
-    ((group, points),) = tomli.loads(settings)["project"]["entry-points"].items()
+    ((group, points),) = tomlkit.loads(settings)["project"]["entry-points"].items()
     listed = "".join(f"{name} = {value}\n" for name, value in points.items())
     installed = {
         "lab_codemods.py": module.encode(),
