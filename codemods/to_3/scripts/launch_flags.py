@@ -1,5 +1,6 @@
 import posixpath
 import re
+from itertools import pairwise
 
 from codemods.to_3.scripts import options
 from codemods.to_3.scripts.commands import Command, Flag, Word, commands, edited
@@ -113,15 +114,17 @@ class _Rewrite:
         if not own or re.search(r"(?i)mmdet", word):
             return (index, True) if _STOCK_NAMES.fullmatch(name) else (-1, False)
         nearest = max(own, key=lambda one: len(posixpath.commonprefix([one, self.path])))
-        text = self.context.read(nearest) or ""
         if name.endswith(".py"):
-            return (index if "mmdet" in text else -1), False
+            file = self.context.scan.python(nearest)
+            return (index if file and file.imports_from("mmdet") else -1), False
         # A wrapper hands its arguments on to whatever it starts.
-        inner = [w.bare for c in commands(text) for w in c.words if w.bare.endswith(".py")]
+        words = [w.bare for c in commands(self.context.read(nearest) or "") for w in c.words]
+        inner = [word for word in words if word.endswith(".py")]
         scripts = [(word, match[1]) for word in inner if (match := _SCRIPT.search(word))]
         if scripts:
             return self._classify(index, *scripts[0])
-        return (index, True) if re.search(r"\bmim (train|test)\b", text) else (-1, False)
+        starts_mim = {("mim", "train"), ("mim", "test")}.intersection(pairwise(words))
+        return (index, True) if starts_mim else (-1, False)
 
     def _options(self, flag: Flag, is_stock: bool) -> None:
         if is_stock and flag.name == "--options":

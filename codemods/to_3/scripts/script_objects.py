@@ -76,7 +76,7 @@ class ScriptObjects(PythonCodemod):
                 _class_names(file, context, use)
         for test in file.calls_named("hasattr", "getattr"):
             _class_names_test(file, test)
-        if "mmdet" not in file.text:
+        if not file.imports_from("mmdet", "mmdet_compat"):
             return
         own = {node.name for node in file.nodes(ast.FunctionDef)}
         for call in file.calls_named("show_result", "evaluate", "format_results"):
@@ -96,7 +96,7 @@ def _kind(file: PythonFile, holder: ast.expr) -> str | None:
     makers = {
         last_name(one.value.func)
         for one in file.nodes(ast.Assign)
-        if isinstance(one.value, ast.Call) and file.code(one.targets[0]) == file.code(holder)
+        if isinstance(one.value, ast.Call) and dotted(one.targets[0]) == (dotted(holder) or "")
     }
     name = (last_name(holder) or "").lower()
     if makers & {*_MODEL_MAKERS} or "model" in name or "detector" in name:
@@ -125,7 +125,7 @@ def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None
         )
         if not is_own_class:
             file.replace(use, holder + file.style.adapt(f".{section}['{key}']"))
-    elif "mmdet" in file.text and kind != "class":
+    elif file.imports_from("mmdet", "mmdet_compat") and kind != "class":
         message = f"mmdet 3's models and datasets have no {use.attr}"
         fix = f"use `dataset_meta['{key}']` of a model, or `metainfo['{key}']` of a dataset"
         context.report(Safety.MANUAL, file.path, use, message, fix)
@@ -144,7 +144,7 @@ def _class_names_test(file: PythonFile, test: ast.Call) -> None:
 
 def _has_metainfo(context: Context, qualified: str) -> bool:
     found = context.classes.named(qualified.rpartition(".")[2])
-    return any("METAINFO" in one.file.code(one.node) for one in found)
+    return any("METAINFO" in one.file.bindings(one.node) for one in found)
 
 
 def _as_function(file: PythonFile, context: Context, call: ast.Call, method: ast.Attribute) -> None:
@@ -171,13 +171,9 @@ def _as_function(file: PythonFile, context: Context, call: ast.Call, method: ast
 def _initialise(file: PythonFile) -> None:
     """Up to 2.11, building a detector also initialised it, so scripts did not."""
     trains = file.calls_named("train_detector", "backward")
-    for call in file.calls_named("build_detector") if trains else ():
-        statement = file.statement(call)
-        if (
-            isinstance(statement, ast.Assign)
-            and statement.value is call
-            and "init_weights" not in file.text
-        ):
+    is_due = trains and not file.calls_named("init_weights")
+    for call in file.calls_named("build_detector") if is_due else ():
+        if isinstance(statement := file.parent(call), ast.Assign):
             file.insert_after(statement, f"{file.code(statement.targets[0])}.init_weights()")
 
 

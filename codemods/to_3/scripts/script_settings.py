@@ -3,6 +3,7 @@ from functools import partial
 
 from codemods.mmdet.moved_keys import DATASET_KEYS
 from codemods.shared.config_uses import Access, accesses
+from codemods.shared.pruning import prune
 from codemods.shared.support import use_support
 from codemods.to_3.config_reads import follow_moved_keys
 from codemods.to_3.old_spellings import drop_old_spellings
@@ -50,7 +51,7 @@ class ScriptSettings(Codemod):
         for file in context.python_files("cfg", "config", "Config"):
             if not context.selected(file.path) or not is_native(context, file):
                 continue
-            if "mmdet" in file.text or "mmcv" in file.text:
+            if file.imports_from("mmdet", "mmcv", "mmdet_compat"):
                 context.edit(file.path, _drop_idle_code)
                 context.edit(file.path, lambda file: _plugin_keys(file, context))
                 for rewrite in (drop_old_spellings, split_resume_from, follow_moved_keys):
@@ -63,25 +64,16 @@ def _drop_idle_code(file: PythonFile) -> None:
     doomed = [
         file.statement(c) for c in calls if (file.qualified(c.func) or "").startswith("mmdet.")
     ]
-    doomed = [one for one in doomed if isinstance(one, ast.Expr) or _reassigns(file, one)]
-    for statement in doomed:  # grows as blocks are emptied
-        above = file.parent(statement)
-        if not isinstance(above, ast.If | ast.For) or file.code(above).startswith("elif"):
-            continue
-        if above not in doomed and all(one in doomed for one in (*above.body, *above.orelse)):
-            doomed.append(above)
-    for statement in doomed:
-        if not any(above in doomed for above in file.ancestors(statement)):
-            file.remove(statement, comments=True)
+    gone = prune(file, [one for one in doomed if isinstance(one, ast.Expr) or _reassigns(one)])
     for call in file.calls_named("replace_ImageToTensor"):
-        if file.statement(call) not in doomed and call.args:
+        if call not in gone and call.args:
             file.replace(call, file.code(call.args[0]))
 
 
-def _reassigns(file: PythonFile, statement: ast.stmt) -> bool:
+def _reassigns(statement: ast.stmt) -> bool:
     match statement:
         case ast.Assign([target], ast.Call(args=[source])):
-            return file.code(target) == file.code(source)
+            return ast.unparse(target) == ast.unparse(source)
     return False
 
 
@@ -109,17 +101,21 @@ def _plugin_keys(file: PythonFile, context: Context) -> None:
 
 
 def _pretrained(file: PythonFile, context: Context, access: Access, statement: ast.stmt) -> None:
-    if not isinstance(statement, ast.Assign) or file.code(statement.value) != "None":
+    if not isinstance(statement, ast.Assign) or ast.unparse(statement.value) != "None":
         fix = "set `model.backbone.init_cfg`, or `model.backbone.pretrained` for your own backbone"
         context.report(
             Safety.MANUAL, file.path, statement, "3.x detectors reject `pretrained`", fix
         )
         return
     guard = file.parent(statement)
-    if isinstance(guard, ast.If) and "pretrained" in file.code(guard.test) and len(guard.body) == 1:
-        statement = guard if "init_cfg" in file.code(guard) or not guard.orelse else statement
+    if isinstance(guard, ast.If) and _names(guard.test, "pretrained") and len(guard.body) == 1:
+        statement = guard if _names(guard, "init_cfg") or not guard.orelse else statement
     skip = use_support(context, file, "inference.skip_pretrained")
     file.replace_statement(statement, f"{skip}({file.code(access.steps[0].node)})")
+
+
+def _names(code: ast.AST, key: str) -> bool:
+    return any(key in (getattr(n, "attr", None), getattr(n, "value", None)) for n in ast.walk(code))
 
 
 def _dataset_key(file: PythonFile, context: Context, access: Access, statement: ast.stmt) -> None:
