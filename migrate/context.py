@@ -97,7 +97,7 @@ class Context:
         return self.workspace.text(path)
 
     def original(self, path: str) -> str | None:
-        return self.workspace.original(path)
+        return self.scan.read(path)
 
     def write(self, path: str, text: str) -> None:
         self.workspace.write(path, text, self.record.author)

@@ -93,8 +93,6 @@ class Plan:
     read_hashes: dict[str, str]
     failed: bool = False
     """A codemod crashed on some file; a finding names it."""
-    refusal: str = ""
-    """Why this partial run must not be written, if it must not."""
 
     def count(self, safety: Safety) -> int:
         return sum(finding.safety is safety for finding in self.findings)

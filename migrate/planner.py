@@ -12,9 +12,9 @@ from packaging.version import Version
 from migrate.codemod import Codemod
 from migrate.config import review_configs
 from migrate.config.schedules import changed_schedules
-from migrate.context import Context
+from migrate.context import Context, Record
 from migrate.errors import UsageError
-from migrate.partial import refusal
+from migrate.partial import report_late_codemods, take_back
 from migrate.plan import Plan, Safety
 from migrate.registry import find_codemod, load_codemods
 from migrate.scan.origin import Origin, definitions, fingerprint
@@ -22,7 +22,7 @@ from migrate.scan.recogniser import recogniser
 from migrate.scan.root import locate
 from migrate.scan.settings import read_settings
 from migrate.schedule import Schedule, hop_of, make_schedule, run_step
-from migrate.state import STATE_FILE, State, read_state
+from migrate.state import STATE_FILE, PartialRun, State, read_state
 from migrate.versions import HOPS
 from migrate.workspace import Workspace
 from migrate.workspace.files import list_files
@@ -62,83 +62,49 @@ def _without_collecting_cycles() -> Iterator[None]:
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
     root, scope = locate(path)
     settings = read_settings(root)
-    options = replace(options, target=options.target or settings.target)
+    target = options.target or settings.target
     installed = check_codemod_names(replace(options, skip=(*options.skip, *settings.skip)))
-    progress("reading the project", 0, 1)
-    workspace = Workspace(root, list_files(root, scope, settings.exclude))
-    recogniser().leave_out_other_toolboxes(workspace, scope)
-
     # What the project always skips does not keep it from having arrived.
     wanted = {one.id for one in installed}.difference(settings.skip).union(options.only)
     chosen = wanted.intersection(options.only or wanted).difference(options.skip)
 
-    def run(files: Workspace, ids: set[str] = wanted) -> tuple[Context, Schedule]:
-        return _migrate(files, scope, options, installed, ids, wanted, progress)
+    progress("reading the project", 0, 1)
+    workspace = Workspace(root, list_files(root, scope, settings.exclude))
+    recogniser().leave_out_other_toolboxes(workspace, scope)
+    stored = read_state(workspace)
+    if continued := take_back(workspace, scope, target):
+        chosen.update(continued.codemods)
+    record = Record()
+    while True:
+        context, state = _scan(workspace, scope, replace(options, target=target), stored)
+        context.record = record
+        schedule = make_schedule(context.scan, installed, chosen, wanted)
+        if _run(schedule, context, state, progress):
+            break
+    if state.partial:
+        report_late_codemods(context, state.partial, {one.id for one in schedule.codemods})
 
-    context, schedule = run(workspace, chosen)
     progress("checking the result", len(schedule.steps), len(schedule.steps) + 1)
     config_changes = review_configs(context)
     for step in schedule.checks:
         run_step(step.codemods, context)
     _report_unreadable(context)
-    refused = refusal(context, schedule, run) if schedule.left_out and workspace.changed() else ""
+    if workspace.changed():
+        context.write(STATE_FILE, _state_after(schedule, context, state).dump())
     return Plan(
         project=context.scan.project,
-        target=context.target,
+        target=target,
         stack=context.stack,
-        outcome=context.record.outcome,
+        outcome=record.outcome,
         edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
         findings=tuple(context.located_findings()),
         config_changes=tuple(config_changes),
         schedules=tuple(changed_schedules(context)),
-        advice=tuple(dict.fromkeys(context.record.advice)),
+        advice=tuple(dict.fromkeys(record.advice)),
         not_entered=workspace.not_entered,
         read_hashes=workspace.read_hashes(),
-        failed=context.record.failed,
-        refusal=refused,
+        failed=record.failed,
     )
-
-
-def _migrate(
-    workspace: Workspace,
-    scope: str,
-    options: Options,
-    installed: list[Codemod],
-    chosen: set[str],
-    wanted: set[str],
-    progress: Progress,
-) -> tuple[Context, Schedule]:
-    assert options.target
-    target, state = options.target, read_state(workspace)
-    project = recogniser().detect(workspace, scope, state, options.origin)
-    if project.reached > target:
-        raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
-    state = state or State(project.origin, project.shape, project.package_path, project.reached)
-    context = Context(project, workspace, target, options.stack or state.stack, options.upstream)
-    schedule = make_schedule(context.scan, installed, chosen, wanted)
-
-    for done, step in enumerate(schedule.steps):
-        first = step.codemods[0]
-        progress(first.id, done, len(schedule.steps) + 1)
-        view = context.view(step.project, hop_of(first))
-        view.finished_parts = [] if first.reruns else state.parts_done_by(first.id)
-        run_step(step.codemods, view)
-        if view.project.shape is not step.project.shape:  # another package called `reshape`
-            context.write(STATE_FILE, state.after(view.project, None, context.stack, ()).dump())
-            later, schedule = _migrate(
-                workspace, scope, options, installed, chosen, wanted, progress
-            )
-            later.record.findings += context.record.findings
-            later.record.advice[:0] = context.record.advice
-            return later, schedule
-    context.project = schedule.result
-    if workspace.changed():
-        reached = None if scope or schedule.left_out else target
-        once = [one.id for step in schedule.steps for one in step.codemods if not one.reruns]
-        after = state.after(schedule.result, reached, context.stack, once)
-        stock = sorted({*state.stock, *_edited_stock(context)}) if after.reached < HOPS[-1] else ()
-        context.write(STATE_FILE, replace(after, stock=tuple(stock)).dump())
-    return context, schedule
 
 
 def check_codemod_names(options: Options) -> list[Codemod]:
@@ -147,6 +113,51 @@ def check_codemod_names(options: Options) -> list[Codemod]:
     for name in (*options.only, *options.skip):
         find_codemod(installed, name)
     return installed
+
+
+def _scan(
+    workspace: Workspace, scope: str, options: Options, stored: State | None
+) -> tuple[Context, State]:
+    """`stored` is the state on disk: a run that was taken back still gave the release and stack."""
+    assert options.target
+    state = read_state(workspace)
+    project = recogniser().detect(workspace, scope, state, options.origin)
+    if stored and not options.origin and stored.origin != project.origin:
+        project = recogniser().detect(workspace, scope, state, stored.origin)
+    if project.reached > options.target:
+        raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
+    state = state or State(project.origin, project.shape, project.package_path, project.reached)
+    stack = options.stack or (stored or state).stack
+    return Context(project, workspace, options.target, stack, options.upstream), state
+
+
+def _run(schedule: Schedule, context: Context, state: State, progress: Progress) -> bool:
+    """False if another package's codemod called `reshape`, which asks for a new scan and route."""
+    for done, step in enumerate(schedule.steps):
+        first = step.codemods[0]
+        progress(first.id, done, len(schedule.steps) + 1)
+        view = context.view(step.project, hop_of(first))
+        view.finished_parts = [] if first.reruns else state.parts_done_by(first.id)
+        run_step(step.codemods, view)
+        if view.project.shape is not step.project.shape:
+            context.write(STATE_FILE, state.after(view.project, None, context.stack, ()).dump())
+            return False
+    context.project = schedule.result
+    return True
+
+
+def _state_after(schedule: Schedule, context: Context, state: State) -> State:
+    scope, target, ran = context.project.scope, context.target, schedule.codemods
+    reached = None if scope or schedule.is_partial else target
+    after = state.after(
+        context.project, reached, context.stack, (c.id for c in ran if not c.reruns)
+    )
+    if after.reached < HOPS[-1]:
+        after = replace(after, stock=tuple(sorted({*state.stock, *_edited_stock(context)})))
+    if schedule.is_partial:
+        ids = {one.id for one in ran}.union(state.partial.codemods if state.partial else ())
+        after = replace(after, partial=PartialRun(tuple(sorted(ids)), scope, target))
+    return after
 
 
 def _edited_stock(context: Context) -> Iterator[str]:

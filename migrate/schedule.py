@@ -48,9 +48,13 @@ class Step:
 class Schedule:
     steps: tuple[Step, ...]
     checks: tuple[Step, ...]
-    left_out: tuple[str, ...]
-    """The ids that are due to edit, and that `--only` or `--skip` keeps from running."""
+    is_partial: bool
+    """`--only` or `--skip` keeps a codemod from running that is due to edit."""
     result: Project
+
+    @property
+    def codemods(self) -> list[Codemod]:
+        return [codemod for step in self.steps for codemod in step.codemods]
 
 
 def make_schedule(
@@ -71,8 +75,8 @@ def make_schedule(
         due = (pair for pair in codemods if is_due(pair[1], pair[0], scan.target))
         return _in_steps(pair for pair in due if pair[1].id in ids)
 
-    left_out = tuple(one.id for step in steps(listed, wanted - chosen) for one in step.codemods)
-    return Schedule(steps(listed, chosen), steps(checks, chosen), left_out, result)
+    is_partial = bool(steps(listed, wanted - chosen))
+    return Schedule(steps(listed, chosen), steps(checks, chosen), is_partial, result)
 
 
 def hop_of(codemod: Codemod) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from packaging.version import Version
 
@@ -18,6 +18,15 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
+class PartialRun:
+    """A run with `--only` or `--skip`, which the next run continues."""
+
+    codemods: tuple[str, ...]
+    scope: str
+    target: int
+
+
+@dataclass(frozen=True)
 class State:
     origin: Version
     shape: Shape
@@ -28,6 +37,7 @@ class State:
     """For each codemod whose work cannot be recognised afterwards: the parts it has been over."""
     stock: tuple[str, ...] = ()
     """Until the last hop: fingerprints of upstream's definitions that only codemods have edited."""
+    partial: PartialRun | None = None
 
     def parts_done_by(self, codemod: str) -> list[str]:
         return self.done.get(codemod, [])
@@ -52,7 +62,8 @@ class State:
             "done": dict(sorted(self.done.items())),
         }
         stock = {"stock": " ".join(self.stock)} if self.stock else {}
-        return json.dumps(content | stock, indent=2) + "\n"
+        partial = {"partial": asdict(self.partial)} if self.partial else {}
+        return json.dumps(content | stock | partial, indent=2) + "\n"
 
 
 def read_state(workspace: Workspace) -> State | None:
@@ -73,8 +84,13 @@ def read_state(workspace: Workspace) -> State | None:
             content["stack"],
             {name: list(map(str, parts)) for name, parts in content["done"].items()},
             tuple(content.get("stock", "").split()),
+            _partial_run(**content["partial"]) if "partial" in content else None,
         )
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise MigrateError(
             f"{location} is damaged ({error!r}); restore it from version control"
         ) from None
+
+
+def _partial_run(codemods: list[str], scope: str, target: int) -> PartialRun:
+    return PartialRun(tuple(map(str, codemods)), str(scope), int(target))

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.helpers.projects import SAMPLES
 from tests.helpers.runtime import Runtime
 
 
@@ -24,10 +25,17 @@ def v3():
     return _runtime("v3")
 
 
+@pytest.fixture(params=sorted(path.name for path in SAMPLES.iterdir() if path.is_dir()))
+def sample(request):
+    """Each sample's name, with the options that migrate it without a download."""
+    carries = request.param == "sharp-head"
+    return request.param, ("--upstream", _runtime("v2").site_packages) if carries else ()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"v2", "v3"} & set(item.fixturenames):
+        if {"v2", "v3"} & set(item.fixturenames) or "[sharp-head" in item.name:
             item.add_marker(pytest.mark.runtime)
 
 

@@ -117,6 +117,12 @@ class Workspace:
             old = stored.data if stored else None
             yield FileEdit(path, old, new, self.authors(path), encoding=form.encoding)
 
+    def hash(self, path: str) -> str | None:
+        """Of the file as it would be saved now."""
+        self.original(path)  # for the form that it is saved in
+        text = self.text(path)
+        return None if text is None else digest(self._stored.get(path, _NEW_FILE).encode(text))
+
     def read_hashes(self) -> dict[str, str]:
         return {path: digest(stored.data) for path, stored in self._stored.items()}
 
