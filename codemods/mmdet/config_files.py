@@ -1,33 +1,73 @@
 """Tell configs from code."""
 
+import ast
 import re
 
+from migrate.api import PythonFile, dotted
+
 _FOLDER = re.compile(r"(^|/)(\w+_)?(configs?|cfgs?|confs?|_base_)(_\w+)?/", re.IGNORECASE)
-# These start with a line break, which `re` finds many times faster than `^`.
-_BASE = re.compile(r"\n_base_\s*=")
-_SECTION = re.compile(
-    r"\n(?:(model|data|optimizer|optim_wrapper|lr_config|runner|log_config|checkpoint_config"
-    r"|train_dataloader|evaluation)\s*=\s*(dict\(|\{)|(train|test)_pipeline\s*=\s*\[)"
-)
-_ASSIGNMENT = re.compile(r"\n\w+\s*=")
-_PROGRAM = re.compile(r"\n(class\s|if __name__|(from|import)\s+(torch|mmcv|mmdet)\b)")
-_CODE = re.compile(r"\n(def\s|(import|from)\s+(?!os\b|copy\b|math\b))")
-_TYPED = re.compile(r"\b(type|policy)['\"]?\s*[=:]")
+_SECTIONS = {
+    *("model", "data", "optimizer", "optim_wrapper", "lr_config", "runner", "log_config"),
+    *("checkpoint_config", "train_dataloader", "evaluation", "train_pipeline", "test_pipeline"),
+}
 _NEVER = ("__init__.py", "setup.py", "conf.py", "conftest.py", "version.py")
+_LIBRARIES = {"torch", "mmcv", "mmdet"}
+_HELPERS = {"os", "copy", "math", "pathlib"}
 
 
-def looks_like_config(path: str, text: str) -> bool:
-    """A cheap guess that does not parse. A file that `_base_` names is followed in any case."""
-    if not path.endswith(".py") or path.rpartition("/")[2] in _NEVER:
+def looks_like_config(path: str, file: PythonFile | None) -> bool:
+    """`file` is None if it does not parse. A file that `_base_` names is followed in any case."""
+    in_folder = bool(_FOLDER.search(path))
+    if path.rpartition("/")[2] in _NEVER:
         return False
-    text = f"\n{text}"
-    if _BASE.search(text):
+    if not file:
+        return in_folder
+    body = file.tree.body
+    assigned = {
+        dotted(target): one.value
+        for one in body
+        if isinstance(one, ast.Assign | ast.AnnAssign)
+        for target in (one.targets if isinstance(one, ast.Assign) else [one.target])
+    }
+    if "_base_" in assigned:
         return True
-    sections = len(_SECTION.findall(text))
-    if sections and not _TYPED.search(text):
+    if any(isinstance(one, ast.ClassDef) or _tests_name(one) for one in body):
+        return False
+    sections = sum(_is_literal(assigned[name]) for name in _SECTIONS.intersection(assigned))
+    if sections and {"type", "policy"}.isdisjoint(key for key, _, _ in entries(file)):
         sections = 0
-    if _PROGRAM.search(text):
-        return sections >= 4 and "__name__" not in text and "\nclass " not in text
-    if _CODE.search(text):
-        return sections >= (1 if _FOLDER.search(path) else 3)
-    return sections > 0 or bool(_FOLDER.search(path) and _ASSIGNMENT.search(text))
+    imported = {name.partition(".")[0] for _, name in file.imported()}
+    if imported & _LIBRARIES:
+        return sections >= 4
+    if imported - _HELPERS or any(isinstance(one, ast.FunctionDef) for one in body):
+        return sections >= (1 if in_folder else 3)
+    return sections > 0 or (in_folder and bool(assigned))
+
+
+def entries(file: PythonFile) -> list[tuple[str, ast.expr, int]]:
+    """Each `key=value`, `'key': value` and `key = value` in a file, with its line."""
+    found = [(one.arg or "", one.value, one.lineno) for one in file.nodes(ast.keyword)]
+    found += [(dotted(a.targets[0]) or "", a.value, a.lineno) for a in file.nodes(ast.Assign)]
+    pairs = (
+        pair for one in file.nodes(ast.Dict) for pair in zip(one.keys, one.values, strict=True)
+    )
+    return found + [(str(k.value), v, k.lineno) for k, v in pairs if isinstance(k, ast.Constant)]
+
+
+def stated_types(file: PythonFile) -> dict[str, int]:
+    """Each name that is given as a `type`, with a line."""
+    return {
+        str(value.value): line
+        for key, value, line in entries(file)
+        if key == "type" and isinstance(value, ast.Constant)
+    }
+
+
+def _is_literal(value: ast.expr | None) -> bool:
+    is_dict_call = isinstance(value, ast.Call) and dotted(value.func) == "dict"
+    return is_dict_call or isinstance(value, ast.Dict | ast.List)
+
+
+def _tests_name(statement: ast.stmt) -> bool:
+    tested = ast.walk(statement.test) if isinstance(statement, ast.If) else ()
+    return any(dotted(node) == "__name__" for node in tested)

@@ -1,44 +1,29 @@
 """Which mmdet a project was written for, and what shape it has."""
 
+import ast
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from packaging.version import Version
 
-from codemods.mmdet.config_files import looks_like_config
+from codemods.mmdet.config_files import entries
+from codemods.mmdet.series import code_series, config_series
+from migrate.api import PythonFile
 from migrate.errors import UsageError
 from migrate.project import Project, Shape, is_within
+from migrate.scan.modules import Modules
 from migrate.state import STATE_FILE, State
 from migrate.versions import series
 from migrate.workspace import Workspace
 
 FORK_PACKAGES = ("mmdet", "mmrotate")
 _RELEASE = r"([0-3]\.\d+(?:\.\d+)?(?:rc\d+)?)"
-_IMPORTS_MMDET = re.compile(r"^[ \t]*(?:from|import) +(?:mmdet|mmrotate)\b", re.M)
-_IMPORTS_MMCV = re.compile(r"^[ \t]*(?:from|import) +mmcv\b", re.M)
-_OWN_VERSION = re.compile(rf"""^(?:(?:__version__|short_version) *= *['"])?{_RELEASE}""", re.M)
-_SETUP_VERSION = re.compile(r"^MAJOR *= *(\d)\s+MINOR *= *(\d+)", re.M)
-_PINS = {
-    "pins": re.compile(rf"\bmmdet *(?:==|>=|~=) *{_RELEASE}"),
-    "guards": re.compile(rf"""mmdet_min(?:imum)?_version *= *['"]{_RELEASE}"""),
-    "names": re.compile(rf"\bmmdet(?:ection)?(?:/tree/|[ :=>]+(?:version )?)v?{_RELEASE}", re.I),
-}
-# Spellings that only one series has, oldest first: the oldest one present sets where to start.
-_CONFIG_SIGNS = {
-    1: r"\b(?:anchor_(?:scales|ratios|strides)|with_crowd) ?=|\bSharedFCBBoxHead\b"
-    r"|\b(?:FCOS|Fovea|RepPoints)Head\b(?=[\s\S]*\bimgs_per_gpu\b)",
-    2: r"\b(?:(?:samples|imgs)_per_gpu|lr_config|optimizer_config|img_norm_cfg|checkpoint_config"
-    r"|log_config|total_epochs|data|evaluation|runner|optimizer) ?= ?(?:dict|\{|\d)",
-    3: r"^(?:train_dataloader|optim_wrapper|param_scheduler|default_hooks) =|data_preprocessor",
-}
-_CODE_SIGNS = {
-    1: r"mmdet\.models\.(?:registry|anchor_heads|bbox_heads|mask_heads)|mmdet\.datasets\.registry",
-    2: r"mmcv\.(?:runner|parallel)|mmdet\.core\b|mmdet\.(?:models|datasets)\.builder|mmcv\.Config"
-    r"|from mmcv import .*Config|show_result|\.CLASSES\b|build_detector",
-    3: r"^[ \t]*(?:from|import) +(?:mmengine|mmdet\.registry|mmdet\.structures)",
-}
+#: For notebooks, and for Python that does not parse.
+_IMPORT_IN_TEXT = re.compile(r"""(?:^|")\s*(?:from|import) (?:mmdet|mmrotate|mmcv)\b""", re.M)
+_PIN = re.compile(rf"\bmmdet *(?:==|>=|~=) *{_RELEASE}")
+_MENTION = re.compile(rf"\bmmdet(?:ection)?(?:/tree/|[ :=>]+(?:version )?)v?{_RELEASE}", re.I)
+_GUARDS = ("mmdet_minimum_version", "mmdet_min_version")
 
 
 def holds_fork(folder: Path) -> bool:
@@ -94,21 +79,24 @@ def _fork_package(workspace: Workspace) -> str | None:
         if PurePosixPath(folder).name in FORK_PACKAGES and "models" in parts:
             return folder
         # A fork under another name has mmdet's skeleton and imports nothing from mmdet.
-        base_detector = workspace.text(f"{folder}/models/detectors/base.py")
-        if len(parts) == 3 and base_detector and not _IMPORTS_MMDET.search(base_detector):
+        base_detector = Modules(workspace).get(f"{folder}/models/detectors/base.py")
+        if len(parts) == 3 and base_detector and not _imports(base_detector, *FORK_PACKAGES):
             return folder
     return None
 
 
+def _imports(file: PythonFile, *packages: str) -> bool:
+    return any(name.partition(".")[0] in packages for _, name in file.imported())
+
+
 def _configs_and_code(workspace: Workspace) -> tuple[list[str], list[str]]:
-    configs, code = [], []
+    configs, code, modules = [], [], Modules(workspace)
     for path in workspace.matching("*.py", "*.ipynb"):
-        text = workspace.text(path) or ""
-        if path.endswith(".ipynb"):
-            code += [path] if re.search(r'"\s*(?:from|import) mmdet\b', text) else []
-        elif looks_like_config(path, text):
+        if modules.is_config(path):
             configs.append(path)
-        elif _IMPORTS_MMDET.search(text) or _IMPORTS_MMCV.search(text):
+        elif file := modules.get(path) if path.endswith(".py") else None:
+            code += [path] if _imports(file, "mmcv", *FORK_PACKAGES) else []
+        elif _IMPORT_IN_TEXT.search(workspace.text(path) or ""):
             code.append(path)
     return configs, code
 
@@ -138,42 +126,67 @@ def _fork_origin(workspace: Workspace, package: str) -> tuple[Version, str]:
         number, why = 1, f"{package}/models/ has neither dense_heads/ nor roi_heads/"
     setup = PurePosixPath(package).with_name("setup.py").as_posix()
     for path in (setup, f"{package}/VERSION", f"{package}/version.py"):
-        pattern = _SETUP_VERSION if path == setup else _OWN_VERSION
-        match = pattern.search(workspace.text(path) or "")
-        if match and series(release := Version(".".join(match.groups()))) == number:
-            return release, f"{path}:{_line(match)} says so, and {why}"
+        stated = _constants(workspace, path)
+        if path.endswith("VERSION"):
+            text, line = workspace.text(path) or "", 1
+        elif "MAJOR" in stated and "MINOR" in stated:
+            text, line = f"{stated['MAJOR'][0]}.{stated['MINOR'][0]}", stated["MAJOR"][1]
+        else:
+            text, line = stated.get("__version__") or stated.get("short_version") or ("", 1)
+        match = re.match(_RELEASE, text)
+        if match and series(release := Version(match[1])) == number:
+            return release, f"{path}:{line} says so, and {why}"
     return Version(f"{number}.0"), why
 
 
+def _constants(workspace: Workspace, path: str) -> dict[str, tuple[str, int]]:
+    file = Modules(workspace).get(path) if path.endswith(".py") else None
+    found = entries(file) if file else []
+    return {k: (str(v.value), line) for k, v, line in found if isinstance(v, ast.Constant)}
+
+
 def _declared_releases(workspace: Workspace) -> Iterator[tuple[Version, str]]:
-    places = ("*requirements*", "*setup.*", "*.toml", "*.y*ml", "*Dockerfile*", "*/__init__.py")
-    paths = sorted(workspace.matching(*places, "*.md"), key=lambda path: path.endswith(".md"))
-    for verb, pattern in _PINS.items():
-        for path in paths:
-            for match in pattern.finditer(workspace.text(path) or ""):
-                yield Version(match[1]), f"{path}:{_line(match)} {verb} it"
+    places = ("*requirements*", "*setup.*", "*.toml", "*.y*ml", "*Dockerfile*", "*.md")
+    paths = sorted(workspace.matching(*places), key=lambda path: path.endswith(".md"))
+    yield from _found_in_text(workspace, paths, _PIN, "pins")
+    for path in workspace.matching("*/__init__.py"):
+        for name, (text, line) in _constants(workspace, path).items():
+            if name in _GUARDS and (match := re.match(_RELEASE, text)):
+                yield Version(match[1]), f"{path}:{line} guards it"
+    yield from _found_in_text(workspace, paths, _MENTION, "names")
+
+
+def _found_in_text(
+    workspace: Workspace, paths: list[str], pattern: re.Pattern[str], verb: str
+) -> Iterator[tuple[Version, str]]:
+    for path in paths:
+        lines = list(enumerate((workspace.text(path) or "").split("\n"), 1))
+        if path.endswith(".py"):  # only its strings count, and no docstring
+            file = Modules(workspace).get(path)
+            strings = file.nodes(ast.Constant) if file else []
+            lines = [
+                (one.lineno, str(one.value))
+                for one in strings
+                if file and not isinstance(file.parent(one), ast.Expr)
+            ]
+        for line, text in lines:
+            for match in pattern.finditer(text):
+                yield Version(match[1]), f"{path}:{line} {verb} it"
 
 
 def _series_by_content(
     workspace: Workspace, configs: list[str], code: list[str]
 ) -> tuple[int, str] | None:
-    counts: Counter[int] = Counter()
-    first: dict[int, str] = {}
-    for paths, signs in ((configs, _CONFIG_SIGNS), (code, _CODE_SIGNS)):
+    found: dict[int, list[str]] = {}
+    modules = Modules(workspace)
+    for paths, spelled in ((configs, config_series), (code, code_series)):
         for path in paths:
-            text = workspace.text(path) or ""
-            found = {n: m for n, sign in signs.items() if (m := re.search(sign, text, re.M))}
-            if found:
-                # 3.x configs still say `optimizer=dict(`, inside `optim_wrapper`.
-                number = 3 if 3 in found and signs is _CONFIG_SIGNS else min(found)
-                counts[number] += 1
-                match = found[number]
-                first.setdefault(number, f"`{match[0].strip()}` in {path}:{_line(match)}")
-    if not counts:
+            file = modules.get(path) if path.endswith(".py") else None
+            if file and (sign := spelled(file)):
+                number, line, spelling = sign
+                found.setdefault(number, []).append(f"`{spelling}` in {path}:{line}")
+    if not found:
         return None
-    oldest = min(counts)
-    return oldest, f"{counts[oldest]} file(s) are spelled as in {oldest}.x, such as {first[oldest]}"
-
-
-def _line(match: re.Match[str]) -> int:
-    return match.string.count("\n", 0, match.start()) + 1
+    oldest = min(found)
+    signs = found[oldest]
+    return oldest, f"{len(signs)} file(s) are spelled as in {oldest}.x, such as {signs[0]}"

@@ -3,20 +3,20 @@
 Their configs look like mmdet's, and would be ruined by its codemods.
 """
 
-import re
 from collections import Counter
 from pathlib import PurePosixPath
 
+from codemods.mmdet.config_files import entries, stated_types
 from migrate.errors import UsageError
 from migrate.project import is_within
+from migrate.scan.modules import Modules
 from migrate.workspace import Workspace
 from migrate.workspace.files import CONFIG_FOLDERS
 
-_IMPORT = re.compile(
-    r"^[ \t]*(?:from|import) +(mmdet|mmrotate|mm(?:seg|cls|pose|action|edit|ocr|gen|flow))\b", re.M
-)
-_OTHER_MODEL = re.compile(r"""type ?= ?['"](EncoderDecoder|ImageClassifier)['"]""")
-_DETECTOR = re.compile(r"\b(bbox|roi|rpn|panoptic|mask)_head\b")
+_OURS = {"mmdet", "mmrotate"}
+_THEIRS = {"mmseg", "mmcls", "mmpose", "mmaction", "mmedit", "mmocr", "mmgen", "mmflow"}
+_OTHER_MODELS = {"EncoderDecoder", "ImageClassifier"}
+_DETECTOR_PARTS = {"bbox_head", "roi_head", "rpn_head", "panoptic_head", "mask_head"}
 
 
 def leave_out_other_toolboxes(workspace: Workspace, scope: str) -> None:
@@ -30,15 +30,20 @@ def _leave_out_config_trees(workspace: Workspace, scope: str) -> None:
         {path.partition("/_base_/")[0] for path in workspace.matching("*/_base_/*")}
     ):
         paths = (path for path in workspace.matching("*.py") if is_within(path, folder))
-        text = "".join(workspace.text(path) or "" for path in paths)
-        theirs = _OTHER_MODEL.search(text)
-        if theirs and not _DETECTOR.search(text) and not is_within(scope, folder):
-            workspace.leave_out(folder, f"configs of {theirs[1]} models, which are not mmdet's")
+        files = list(filter(None, map(Modules(workspace).get, paths)))
+        if any(key in _DETECTOR_PARTS for file in files for key, _, _ in entries(file)):
+            continue
+        theirs = _OTHER_MODELS.intersection(name for file in files for name in stated_types(file))
+        if theirs and not is_within(scope, folder):
+            workspace.leave_out(folder, f"configs of {min(theirs)} models, which are not mmdet's")
 
 
 def _leave_out_projects(workspace: Workspace, scope: str) -> None:
     paths = workspace.matching("*.py")
-    imports = {path: set(_IMPORT.findall(workspace.text(path) or "")) for path in paths}
+    imports = {
+        file.path: {name.partition(".")[0] for _, name in file.imported()} & (_OURS | _THEIRS)
+        for file in filter(None, map(Modules(workspace).get, paths))
+    }
     with_configs = {
         str(folder.parent)
         for path in paths
@@ -47,7 +52,7 @@ def _leave_out_projects(workspace: Workspace, scope: str) -> None:
     }
     for folder in ["", *sorted(with_configs - {"."})]:
         counts = Counter(
-            name for path in paths if is_within(path, folder) for name in imports[path]
+            name for path in imports if is_within(path, folder) for name in imports[path]
         )
         ours = counts.pop("mmdet", 0) + counts.pop("mmrotate", 0)
         toolbox, theirs = counts.most_common(1)[0] if counts else ("", 0)

@@ -15,7 +15,6 @@ class Modules:
     def __init__(self, workspace: Workspace, as_found: "Modules | None" = None) -> None:
         self._workspace, self._as_found = workspace, as_found
         self._parsed: dict[str, tuple[str, PythonFile | UnreadableFile]] = {}
-        self._configs: dict[str, bool] = {}
 
     def get(self, path: str) -> PythonFile | None:
         parsed = self._parse(path)
@@ -31,12 +30,12 @@ class Modules:
     def is_config(self, path: str) -> bool:
         if self._as_found and self._as_found._workspace.exists(path):
             return self._as_found.is_config(path)
-        if path not in self._configs:
-            text = self._workspace.text(path) if path.endswith(".py") else None
-            if text is None:
-                return False
-            self._configs[path] = recogniser().looks_like_config(path, text)
-        return self._configs[path]
+        known = self._workspace.derived
+        if (text := self._workspace.text(path) if path.endswith(".py") else None) is None:
+            return False
+        if (key := ("is a config", path, text)) not in known:
+            known[key] = recogniser().looks_like_config(path, self.get(path))
+        return known[key]
 
     def name(self, path: str) -> str:
         """The dotted name, counted from the outermost folder that is a package."""
@@ -51,20 +50,14 @@ class Modules:
         if text is None:
             return None
         if path not in self._parsed or self._parsed[path][0] != text:
-            found = self._as_found
-            if (
-                found
-                and found._workspace.text(path) == text
-                and found.name(path) == self.name(path)
-            ):
-                file = found.get(path)
-                if file and file.text == text:
-                    self.remember(file)
-                    return file
+            # The scan must see into files that only `async=True` keeps from parsing.
+            hides = not self._as_found and "async" in text
+            key = path, _ASYNC_KEYWORD.sub("async_", text) if hides else text, self.name(path)
             try:
-                # The scan must see into files that only `async=True` keeps from parsing.
-                readable = text if found else _ASYNC_KEYWORD.sub("async_", text)
-                self._parsed[path] = text, PythonFile(path, readable, self.name(path))
+                file = self._workspace.derived.get(key) or PythonFile(*key)
+                if not self._as_found:
+                    self._workspace.derived[key] = file
+                self._parsed[path] = text, file
             except UnreadableFile as error:
                 self._parsed[path] = text, error
         return self._parsed[path][1]

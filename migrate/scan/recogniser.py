@@ -10,6 +10,7 @@ from packaging.version import Version
 from migrate.errors import MigrateError
 from migrate.project import Project
 from migrate.scan.origin import Origin
+from migrate.source.python import PythonFile
 from migrate.state import State
 from migrate.workspace import Workspace
 
@@ -19,7 +20,7 @@ ENTRY_POINT = "mmdet_migrate.toolbox"
 class Recogniser(Protocol):
     def holds_fork(self, folder: Path) -> bool: ...
 
-    def looks_like_config(self, path: str, text: str) -> bool: ...
+    def looks_like_config(self, path: str, file: PythonFile | None) -> bool: ...
 
     def leave_out_other_toolboxes(self, workspace: Workspace, scope: str) -> None: ...
 

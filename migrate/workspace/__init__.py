@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import translate
 from pathlib import Path
+from typing import Any
 
 from migrate.errors import UnreadableFile
 from migrate.plan import FileEdit
@@ -29,6 +30,8 @@ class Workspace:
         self.unreadable: dict[str, UnreadableFile] = {}
         self.revision = 0
         """Grows with every edit, so that derived facts know when they are stale."""
+        self.derived: dict[tuple[str, ...], Any] = {}
+        """What has been worked out from a text, which is in the key; snapshots share it."""
         self._on_disk = set(listing.paths)
         self._paths = dict.fromkeys(listing.paths)
         self._stored: dict[str, StoredText] = {}

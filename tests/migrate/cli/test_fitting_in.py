@@ -25,7 +25,7 @@ def test_settings_come_from_pyproject_and_flags_win(tmp_path):
     ]
     assert report["target"] == 2
     assert report["not_entered"] == {"tools/a_old.py": "excluded", "vendor": "excluded"}
-    assert upgrade(tmp_path, "--only", "config-keys")["files"][0]["path"] == "configs/rpn.py"
+    assert upgrade(tmp_path, "--only", "config-keys")["files"][-1]["path"] == "configs/rpn.py"
     assert upgrade(tmp_path, "--to", "3")["target"] == 3
 
 

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from codemods.mmdet.config_files import looks_like_config
+from migrate.api import PythonFile
 from migrate.config.loader import Loader, MissingBase
 from migrate.config.source import ConfigError
 from migrate.config.values import origin_of, same
@@ -166,7 +167,9 @@ def test_a_ladder_of_shared_bases_is_loaded_once_each():
         ("demo.py", "import torch\nmodel = dict(type='SSD')", False),
         ("configs/make.py", "import os\ndef main(): pass\nx = 1", False),
         ("configs/__init__.py", "x = 1", False),
+        ("x.py", "'''\nimport torch\nclass A:\n'''\nmodel = dict(type='SSD')", True),
+        ("x.py", "'''\n_base_ = 'y.py'\n'''\nprint(1)", False),
     ],
 )
 def test_configs_are_told_from_code(path, text, expected):
-    assert looks_like_config(path, text) is expected
+    assert looks_like_config(path, PythonFile(path, text, "a")) is expected
