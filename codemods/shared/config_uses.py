@@ -36,6 +36,10 @@ class Step:
         return isinstance(self.node, ast.Compare) or self.method == "hasattr"
 
     @property
+    def is_negated(self) -> bool:
+        return isinstance(self.node, ast.Compare) and isinstance(self.node.ops[0], ast.NotIn)
+
+    @property
     def is_stored(self) -> bool:
         return not isinstance(getattr(self.node, "ctx", ast.Load()), ast.Load)
 

@@ -119,7 +119,7 @@ class _Rewrite:
             return
         view = f"{use_support(self.context, self.file, f'settings.{VIEWS[key]}')}({self.cfg})"
         if step.is_test:
-            view = f"({view} is {'' if _is_negated(step) else 'not '}None)"
+            view = f"({view} is {'' if step.is_negated else 'not '}None)"
         self.file.replace(step.node, view)
         if key == "data":
             message = "`data` is used whole, and is now gathered from the *_dataloader sections"
@@ -144,7 +144,7 @@ class _Rewrite:
         )
         statement = self.file.parent(step.node)
         if step.is_test:
-            self._write(step.node, f"'{key}' {'not in' if _is_negated(step) else 'in'} {section}")
+            self._write(step.node, f"'{key}' {'not in' if step.is_negated else 'in'} {section}")
         elif step.method == "pop" and key == "batch_size" and isinstance(statement, ast.Expr):
             self.file.remove(statement)
         elif step.method:
@@ -173,10 +173,6 @@ class _Rewrite:
 def _paths_in(found: list[Access], call: ast.Call) -> list[str]:
     inside = set(ast.walk(call))
     return [".".join(one.path[1:]) for one in found if one.root in inside]
-
-
-def _is_negated(step: Step) -> bool:
-    return isinstance(step.node, ast.Compare) and isinstance(step.node.ops[0], ast.NotIn)
 
 
 def _counts_two_phases(node: ast.AST | None) -> bool:

@@ -4,7 +4,7 @@ import ast
 import textwrap
 
 from codemods.shared.config_uses import Step, accesses
-from migrate.api import Context, PythonFile
+from migrate.api import Context, Origin, PythonFile, Safety
 
 NORMALISER = "compat_cfg"
 PRESENT = {("runner",): True, ("total_epochs",): False, ("data", "imgs_per_gpu"): False}
@@ -18,6 +18,7 @@ def drop_old_spellings(file: PythonFile, context: Context) -> None:
     if defines_normaliser(file):
         return
     for call in file.calls_named(NORMALISER):
+        _report_additions(file, context, call)
         statement = file.statement(call)
         source = file.code(call.args[0]) if call.args else ""
         if isinstance(statement, ast.Assign) and file.code(statement.targets[0]) == source:
@@ -29,13 +30,23 @@ def drop_old_spellings(file: PythonFile, context: Context) -> None:
             _fold(file, access.steps[-1], PRESENT[access.path])
 
 
+def _report_additions(file: PythonFile, context: Context, call: ast.Call) -> None:
+    classes = context.classes
+    module = classes.resolve(file.qualified(call.func) or "", file.path).rpartition(".")[0]
+    home = classes.module(module, file.path)
+    functions = home.nodes(ast.FunctionDef) if home else []
+    if home and any(context.origin(home.path, one.name) is not Origin.STOCK for one in functions):
+        message = f"{NORMALISER} is no longer called, and {home.path} differs from mmdet's"
+        fix = "write what your changes did to a config into the configs"
+        context.report(Safety.MANUAL, file.path, call, message, fix)
+
+
 def _fold(file: PythonFile, step: Step, present: bool) -> None:
-    negated = isinstance(step.node, ast.Compare) and isinstance(step.node.ops[0], ast.NotIn)
-    holds = present != negated
+    holds = present != step.is_negated
     choice = file.parent(step.node)
     if isinstance(choice, ast.IfExp) and choice.test is step.node:
         file.replace(choice, file.code(choice.body if holds else choice.orelse))
-    elif isinstance(choice, ast.If) and not file.code(choice).startswith("elif"):
+    elif isinstance(choice, ast.If) and not file.is_elif(choice):
         keep_branch(file, choice, choice.body if holds else choice.orelse)
 
 
@@ -43,7 +54,7 @@ def keep_branch(file: PythonFile, choice: ast.If, branch: list[ast.stmt]) -> Non
     """Replace an `if` statement with one of its branches."""
     if not branch:
         file.remove(choice, comments=True)
-    elif file.code(branch[0]).startswith("elif"):
+    elif file.is_elif(branch[0]):
         file.replace(choice, file.code(branch[0])[2:])
     else:
         start, end = file.span(branch[0])[0], file.span(branch[-1])[1]

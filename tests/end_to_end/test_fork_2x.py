@@ -5,14 +5,36 @@ import re
 
 import pytest
 
-from tests.helpers.projects import FIXTURES, copy_sample, upgrade
+from tests.helpers.projects import FIXTURES, copy_sample, upgrade, write_tree
 from tests.helpers.runtime import free_port
 
 pytestmark = pytest.mark.xdist_group("fork-2x")
 
 BASE = "configs/glimpse_3e.py"
-CONFIGS = ["3e", "accumulate", "own_parts", "clamp", "10_steps"]
+CONFIGS = ["3e", "accumulate", "own_parts", "clamp", "10_steps", "twice"]
 RUNS = {name: ["train", f"configs/glimpse_{name}.py"] for name in CONFIGS}
+TWICE = """
+@HOOKS.register_module()
+class TwiceHook(OptimizerHook):
+    def after_train_iter(self, runner):
+        runner.optimizer.zero_grad()
+        runner.outputs['loss'].backward()
+        runner.optimizer.step()
+        runner.optimizer.step()
+"""
+
+
+def glimpse(folder):
+    """The sample, with a hook that calls only what the stock one calls, and yet differs."""
+    project = copy_sample("glimpse", folder)
+    with (project / "mmdet/core/hooks.py").open("a") as hooks:
+        hooks.write(TWICE)
+    config = """
+        _base_ = './glimpse_3e.py'
+        optimizer = dict(lr=0.005)
+        optimizer_config = dict(_delete_=True, type='TwiceHook')
+        """
+    return write_tree(project, {"configs/glimpse_twice.py": config})
 
 
 def with_options(*options):
@@ -45,19 +67,19 @@ def train_on_two(runtime, project):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return copy_sample("glimpse", tmp_path_factory.mktemp("original"))
+    return glimpse(tmp_path_factory.mktemp("original"))
 
 
 @pytest.fixture(scope="module")
 def halfway(tmp_path_factory):
-    project = copy_sample("glimpse", tmp_path_factory.mktemp("halfway"))
+    project = glimpse(tmp_path_factory.mktemp("halfway"))
     upgrade(project, "--to", "2")
     return project
 
 
 @pytest.fixture(scope="module")
 def migrated(tmp_path_factory):
-    project = copy_sample("glimpse", tmp_path_factory.mktemp("migrated"))
+    project = glimpse(tmp_path_factory.mktemp("migrated"))
     upgrade(project)
     return project
 

@@ -1,10 +1,9 @@
-import re
 import sys
 
+from codemods.shared.config_uses import is_config
 from codemods.shared.own_code import OwnCodeCodemod
-from migrate.api import Context, Example, PythonFile, Shape, dotted, keyword
+from migrate.api import Context, Example, PythonFile, Shape, keyword
 
-_IMPORT = re.compile(r"^[ \t]*(?:import|from) +(\w+)", re.M)
 LOADER = "cfg = Config.fromfile(path)\n"
 
 
@@ -18,7 +17,7 @@ class EagerConfigs(OwnCodeCodemod):
     id = "fork-eager-configs"
     version = "3.0"
     shapes = (Shape.FORK,)
-    triggers = ("Config.fromfile",)
+    triggers = ("fromfile",)
     examples = (
         Example(
             LOADER,
@@ -29,14 +28,14 @@ class EagerConfigs(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for call in file.calls_named("fromfile") if context.fact(_configs_import) else ():
-            loads_config = (dotted(call.func) or "").endswith("Config.fromfile")
-            if loads_config and keyword(call, "lazy_import") is None:
+        for call in file.calls_named("fromfile") if context.once(_configs_import) else ():
+            if is_config(file, context, call) and keyword(call, "lazy_import") is None:
                 with file.edit_call(call) as edit:
                     edit.set("lazy_import", "False")
 
 
 def _configs_import(context: Context) -> bool:
-    configs = filter(context.is_config, context.matching("*.py"))
-    imported = {name for path in configs for name in _IMPORT.findall(context.read(path) or "")}
+    paths = filter(context.is_config, context.matching("*.py"))
+    importing = (context.python(path) for path in paths if "import" in (context.read(path) or ""))
+    imported = {name.split(".")[0] for file in importing if file for _, name in file.imported()}
     return not imported <= sys.stdlib_module_names

@@ -1,7 +1,13 @@
-from typing import Any
-
-from codemods.to_3.fork.own_classes import RUNNERS, is_apex_runner, only_updates, own_class
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, rename
+from codemods.shared.support import is_support
+from codemods.to_3.training_parts import (
+    MMCV_OPTIMIZER_HOOKS,
+    RUNNERS,
+    as_mmcv_settings,
+    is_apex_runner,
+    is_plain_update,
+    own_class,
+)
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape, rename
 
 HOOKS = """
 from mmcv.runner import LrUpdaterHook, OptimizerHook
@@ -73,9 +79,10 @@ def _schedule(config: Config, context: Context) -> None:
 
 
 def _updater(config: Config, context: Context) -> None:
-    section: dict[str, Any] = config["optimizer_config"]
+    section = config["optimizer_config"]
     kind = section.get("type")
-    if kind and not only_updates(context, kind):
+    own = kind and own_class(context, kind)
+    if kind and not (is_plain_update(context, own) if own else kind in MMCV_OPTIMIZER_HOOKS):
         if section.get("use_fp16"):
             message = f"{kind} has logic of its own and scales the loss with apex, which is gone"
             fix = "make its update through runner.optim_wrapper, with type='AmpOptimWrapper'"
@@ -83,21 +90,18 @@ def _updater(config: Config, context: Context) -> None:
         section["priority"] = "ABOVE_NORMAL"
         config.move("optimizer_config", "default_hooks.optimizer")
         return
-    if not kind and context.fact(_builds_own_hook):
+    if not kind and context.once(_builds_own_hook):
         for key in [key for key in section if key not in STOCK_UPDATE_KEYS]:
             config.move(f"optimizer_config.{key}", f"update_hook.{key}")
-    if kind and own_class(context, kind) and "Fp16" not in kind:
+    if own and kind != "Fp16OptimizerHook":
         del section["type"]
-    for key in ("coalesce", "bucket_size_mb"):  # DistributedDataParallel reduces the gradients
-        section.pop(key, None)
-    if section.pop("use_fp16", False):
-        config.put("fp16", Section(loss_scale="dynamic"), like=config.key("optimizer_config"))
-    if (steps := section.pop("update_interval", 1)) != 1:
-        section.update(type="GradientCumulativeOptimizerHook", cumulative_iters=steps)
+    as_mmcv_settings(config)
 
 
 def _builds_own_hook(context: Context) -> bool:
-    return any("/compat/" not in path for path in context.code_paths(".register_optimizer_hook("))
+    files = context.python_files("register_optimizer_hook")
+    own = (file for file in files if not is_support(context, file.path))
+    return any(file.calls_named("register_optimizer_hook") for file in own)
 
 
 def _runner(config: Config, context: Context) -> None:
@@ -105,7 +109,13 @@ def _runner(config: Config, context: Context) -> None:
     info = own_class(context, kind) if kind and kind not in RUNNERS else None
     if info is None:
         return
-    if not is_apex_runner(info):
+    if is_apex_runner(info):
+        message = (
+            f"{kind} is no longer used: it saved apex's state, as AmpOptimWrapper saves its own"
+        )
+        fix = "if it also changed how checkpoints are written, name it in `runner_type`"
+        context.report(Safety.REVIEW, info.file.path, info.node, message, fix)
+    else:
         config.put("runner_type", kind, like=config.key("runner"))
         for key in [
             key for key in config["runner"] if key not in ("type", "max_epochs", "max_iters")

@@ -1,19 +1,11 @@
 import ast
 
-from codemods.shared.config_uses import accesses, config_in_reach
+from codemods.shared.config_uses import Access, accesses, config_in_reach, is_config
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.to_3.fork.own_classes import RUNNERS, is_apex_runner
-from migrate.api import (
-    ClassInfo,
-    Context,
-    Example,
-    PythonFile,
-    Safety,
-    Shape,
-    keyword,
-    last_name,
-)
+from codemods.to_3.training_parts import RUNNERS, is_apex_runner
+from migrate.api import ClassInfo, Context, Example, PythonFile, Safety, Shape, keyword
 
+LENGTHS = (("total_epochs",), ("runner", "max_epochs"))
 NEVER_CALLED = ("run", "val", "register_training_hooks", "register_lr_hook")
 
 
@@ -28,7 +20,7 @@ class RunnerCalls(OwnCodeCodemod):
     id = "fork-runner"
     version = "3.0"
     shapes = (Shape.FORK,)
-    triggers = ("Runner", "build_runner")
+    triggers = ("unner", "workflow")
     examples = (
         Example(
             """
@@ -76,36 +68,32 @@ class RunnerCalls(OwnCodeCodemod):
             )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        reads = {one.steps[0].node: one for one in accesses(file, context) if len(one.steps) == 1}
-        built = False
+        reads: dict[ast.AST | None, Access] = {a.steps[-1].node: a for a in accesses(file, context)}
+        lengths = [node for node, one in reads.items() if one.path in LENGTHS]
         for call in file.nodes(ast.Call):
-            if "unner" not in (last_name(call.func) or ""):
-                continue
-            name = file.qualified(call.func) or ""
+            name = context.classes.resolve(file.qualified(call.func) or "", file.path)
             if name.startswith("mmcv.") and name.endswith(".build_runner"):
                 section = keyword(call, "cfg", 0) or call
                 if section in reads and reads[section].path == ("runner",):
                     file.replace(section, file.code(reads[section].root))
-                elif not any(file.code(one.root) == file.code(section) for one in reads.values()):
+                elif not is_config(file, context, section):
                     _report_no_config(file, context, call)
-                built = True
-            elif _builds_runner(context, name) and keyword(call, "cfg") is None:
-                _pass_config(file, context, call)
-                built = True
-        for call in file.calls_named("run") if built or "workflow" in file.text else ():
-            phases = reads.get(keyword(call, "workflow", 1))  # type: ignore[arg-type]
+            elif _builds_runner(context, file, name) and keyword(call, "cfg") is None:
+                _pass_config(file, context, call, lengths)
+        for call in file.calls_named("run"):
+            phases = reads.get(keyword(call, "workflow", 1))
             if phases and phases.path == ("workflow",):
                 with file.edit_call(call) as edit:
                     edit.name_positionals(["workflow", "max_epochs"], start=1)
                     edit.remove("workflow")
-                    if _is_configured_length(file, keyword(call, "max_epochs", 2)):
+                    if keyword(call, "max_epochs", 2) in lengths:
                         edit.remove("max_epochs")
 
 
-def _builds_runner(context: Context, name: str) -> bool:
+def _builds_runner(context: Context, file: PythonFile, name: str) -> bool:
     if name.startswith("mmcv."):
         return name.rpartition(".")[2] in RUNNERS
-    info = context.classes.get(name) if name else None
+    info = context.classes.get(name, file.path)
     return info is not None and _is_old_runner(context, info)
 
 
@@ -114,16 +102,14 @@ def _is_old_runner(context: Context, info: ClassInfo) -> bool:
     return any(one.startswith("mmcv.") and one.rpartition(".")[2] in RUNNERS for one in bases)
 
 
-def _is_configured_length(file: PythonFile, value: ast.expr | None) -> bool:
-    return value is not None and file.code(value).endswith((".total_epochs", ".runner.max_epochs"))
-
-
-def _pass_config(file: PythonFile, context: Context, call: ast.Call) -> None:
+def _pass_config(
+    file: PythonFile, context: Context, call: ast.Call, lengths: list[ast.AST | None]
+) -> None:
     if (cfg := config_in_reach(file, context, call)) is None:
         _report_no_config(file, context, call)
         return
     with file.edit_call(call) as edit:
-        if _is_configured_length(file, keyword(call, "max_epochs")):
+        if keyword(call, "max_epochs") in lengths:
             edit.remove("max_epochs")
         edit.set("cfg", cfg)
 

@@ -13,7 +13,7 @@ class TorchLoad(OwnCodeCodemod):
     version = "3.0"
     safety = Safety.REVIEW
     shapes = (Shape.FORK,)
-    triggers = ("torch.load",)
+    triggers = ("load",)
     examples = (
         Example(
             "import torch\n\nstate = torch.load(path)\n",

@@ -2,17 +2,9 @@ import ast
 
 from codemods.shared.config_uses import accesses, config_in_reach
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.to_3.fork.own_classes import only_updates
-from codemods.to_3.fork.pruning import assignments_to, remove_with_feeders
-from migrate.api import (
-    Context,
-    Example,
-    PythonFile,
-    Safety,
-    Shape,
-    keyword,
-    last_name,
-)
+from codemods.shared.pruning import assignments_to, prune
+from codemods.to_3.training_parts import MMCV_OPTIMIZER_HOOKS, is_apex, is_plain_update
+from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, keyword, last_name
 
 SECTIONS = (
     *("lr_config", "optimizer_config", "checkpoint_config", "log_config", "momentum_config"),
@@ -41,7 +33,7 @@ class TrainingHooks(OwnCodeCodemod):
     id = "fork-training-hooks"
     version = "3.0"
     shapes = (Shape.FORK,)
-    triggers = (*REGISTRARS, "amp.initialize")
+    triggers = (*REGISTRARS, "apex")
     examples = (
         Example(
             """
@@ -90,7 +82,7 @@ class TrainingHooks(OwnCodeCodemod):
             if isinstance(call.func, ast.Attribute) and isinstance(file.parent(call), ast.Expr):
                 _Registration(file, context, call).replace()
         for call in file.calls_named("initialize"):
-            if file.code(call.func).endswith("amp.initialize"):
+            if is_apex(file, call.func, "initialize"):
                 _drop_apex(file, context, call)
 
 
@@ -98,7 +90,8 @@ class _Registration:
     def __init__(self, file: PythonFile, context: Context, call: ast.Call) -> None:
         self.file, self.context, self.call = file, context, call
         self.scope = file.enclosing(call, ast.FunctionDef) or file.tree
-        self.reads = {one.steps[0].node for one in accesses(file, context) if len(one.steps) == 1}
+        self.found = accesses(file, context)
+        self.reads = {one.steps[0].node for one in self.found if len(one.steps) == 1}
         self.method = last_name(call.func) or ""
 
     def replace(self) -> None:
@@ -128,13 +121,19 @@ class _Registration:
                 fix = "say the same in param_scheduler or default_hooks, or use register_hook()"
                 self.context.report(Safety.MANUAL, file.path, value, message, fix)
         cfg = config_in_reach(file, self.context, call)
-        if self.method == "register_training_hooks" and cfg and "custom_hooks" not in file.text:
+        reads_hooks = any(one.path[0] == "custom_hooks" for one in self.found)
+        if (
+            self.method == "register_training_hooks"
+            and cfg
+            and not reads_hooks
+            and not keyword(call, SECTIONS[-1], 6)
+        ):
             lines.append(f"{runner}.register_custom_hooks({cfg}.get('custom_hooks'))")
         if lines:
             file.replace_statement(statement, "\n".join(lines))
         else:
             file.remove(statement, comments=False)
-        remove_with_feeders(file, self.scope, doomed)
+        prune(file, doomed)
 
     def _reads_of(self, value: ast.expr) -> int:
         names = self.file.nodes(ast.Name, self.scope)
@@ -142,26 +141,41 @@ class _Registration:
 
     def _is_from_config(self, value: ast.expr, section: str) -> bool:
         if isinstance(value, ast.Call) and value not in self.reads:
-            takes_config = any(node in self.reads for node in ast.walk(value))
-            routine = only_updates(self.context, last_name(value.func) or "")
-            return section == "optimizer_config" and routine and takes_config
+            return section == "optimizer_config" and self._builds_plain_hook(value)
         if isinstance(value, ast.IfExp):
             return all(self._is_from_config(one, section) for one in (value.body, value.orelse))
         # Passing None as the optimizer hook meant that nothing updates the parameters.
-        absent = self.file.code(value) == "None" and section != "optimizer_config"
-        return absent or value in self.reads
+        is_none = isinstance(value, ast.Constant) and value.value is None
+        return value in self.reads or (is_none and section != "optimizer_config")
+
+    def _builds_plain_hook(self, call: ast.Call) -> bool:
+        """Whether `optim_wrapper` does what this hook did, with nothing set in the code."""
+        name = self.file.qualified(call.func) or dotted(call.func) or ""
+        own = self.context.classes.get(name, self.file.path)
+        stock = self.context.classes.resolve(name).rpartition(".")[2] in MMCV_OPTIMIZER_HOOKS
+        return (
+            (is_plain_update(self.context, own) if own else stock)
+            and not call.args
+            and all(one.arg in (None, "distributed") for one in call.keywords)
+            and any(one.value in self.reads for one in call.keywords)
+        )
 
 
 def _drop_apex(file: PythonFile, context: Context, call: ast.Call) -> None:
-    switches = [
-        above
-        for above in file.ancestors(call)
-        if isinstance(above, ast.If) and not above.orelse
-        if any(word in file.code(above.test) for word in ("optimizer_config", "fp16"))
-    ]
-    if switches and not file.code(switches[-1]).startswith("elif"):
-        file.remove(switches[-1], comments=True)
-        _drop_guarded_import(file, switches[-1])
+    """Remove the set-up of apex, where the config switched it on."""
+    reads = {a.root for a in accesses(file, context) if a.path[0] in ("optimizer_config", "fp16")}
+    scope = file.enclosing(call, ast.FunctionDef) or file.tree
+
+    def is_switch(test: ast.expr) -> bool:
+        names = (one.id for one in file.nodes(ast.Name, test))
+        sources = [test, *(one for name in names for one in assignments_to(file, scope, name))]
+        return any(node in reads for source in sources for node in ast.walk(source))
+
+    guards = (one for one in file.ancestors(call) if isinstance(one, ast.If))
+    switches = [one for one in guards if not one.orelse and is_switch(one.test)]
+    if switches and all(_sets_up_apex(file, one) for one in switches[-1].body):
+        gone = prune(file, switches[-1:])
+        _drop_guarded_import(file, gone)
         message = "apex is no longer used: a config turns mixed precision on with AmpOptimWrapper"
         context.report(Safety.REVIEW, file.path, call, message, "compare a short run's losses")
     else:
@@ -169,13 +183,22 @@ def _drop_apex(file: PythonFile, context: Context, call: ast.Call) -> None:
         context.report(Safety.MANUAL, file.path, call, "mmengine does not scale apex's losses", fix)
 
 
-def _drop_guarded_import(file: PythonFile, removed: ast.stmt) -> None:
+def _sets_up_apex(file: PythonFile, statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If() | ast.For():
+            return all(_sets_up_apex(file, one) for one in (*statement.body, *statement.orelse))
+        case ast.Assign([ast.Attribute(attr="fp16_enabled")]) | ast.Import() | ast.ImportFrom():
+            return True
+        case ast.Assign(value=ast.Call(function)) | ast.Expr(ast.Call(function)):
+            return is_apex(file, function) or last_name(function) in ("print", "info")
+    return False
+
+
+def _drop_guarded_import(file: PythonFile, gone: set[ast.AST]) -> None:
     """Remove `try: import apex`, with its complaint, once nothing else in the file uses apex."""
-    inside = set(ast.walk(removed))
-    if all(node in inside for node in file.nodes(ast.Name) if node.id in ("apex", "amp")):
+    uses = (n for n in file.nodes(ast.Name) if (file.qualified(n) or "").split(".")[0] == "apex")
+    if all(node in gone or isinstance(node.ctx, ast.Store) for node in uses):
+        imports = [file.statement(a) for a, name in file.imported() if name.split(".")[0] == "apex"]
         for guard in file.nodes(ast.Try):
-            if [file.code(one) for one in guard.body] in (
-                ["import apex"],
-                ["from apex import amp"],
-            ):
+            if all(one in imports for one in guard.body):
                 file.remove(guard)

@@ -58,7 +58,7 @@ class Validation(ConfigCodemod):
 
 
 def _timeout(config: Config, context: Context) -> None:
-    if context.fact(_refuses_options):
+    if context.once(_refuses_options):
         message = "the project's init_dist takes no timeout, so a long evaluation ends the run"
         config.report(Safety.REVIEW, "dist_params", message, "set one in init_process_group")
     else:
@@ -67,7 +67,7 @@ def _timeout(config: Config, context: Context) -> None:
 
 
 def _refuses_options(context: Context) -> bool:
-    files = context.python_files("def init_dist(")
+    files = context.python_files("init_dist")
     functions = (function for file in files for function in file.nodes(ast.FunctionDef))
     return any(one.name == "init_dist" and one.args.kwarg is None for one in functions)
 
