@@ -47,8 +47,9 @@ _CHECKPOINT_STATE = {
 
 
 def own_class(context: Context, name: str) -> ClassInfo | None:
-    found = context.classes.named(name)
-    return next((one for one in found if not is_support(context, one.file.path)), None)
+    """The class that a config means by this type: of several, one that is registered."""
+    own = [one for one in context.classes.named(name) if not is_support(context, one.file.path)]
+    return max(own, key=lambda one: bool(one.node.decorator_list), default=None)
 
 
 def is_plain_update(context: Context, info: ClassInfo) -> bool:
@@ -111,6 +112,8 @@ def _only_stores(constructor: ast.FunctionDef) -> bool:
                 passed = [*map(ast.unparse, given), *map(ast.unparse, named)]
                 if not set(passed) <= {"grad_clip", "grad_clip=grad_clip", "*args", "**kwargs"}:
                     return False
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name("warnings"), "warn"))):
+                pass
             case _ if not _is_idle(statement):
                 return False
     return True

@@ -5,9 +5,10 @@ import pytest
 from tests.helpers.projects import copy_sample, upgrade, write_tree
 
 HOOK = '''
-from mmcv.runner import OptimizerHook
+from mmcv.runner import HOOKS, OptimizerHook
 
 
+@HOOKS.register_module()
 class Updater(OptimizerHook):
     def __init__(self, grad_clip=None, update_interval=1):
         """Stores its arguments."""
@@ -42,6 +43,7 @@ def project(tmp_path_factory):
         config = f"_base_ = './glimpse_3e.py'\noptimizer_config = dict(type='{name}')\n"
         hook = HOOK.replace(*edit).replace("Updater", name)
         write_tree(project, {f"mmdet/core/{name}.py": hook, f"configs/{name}.py": config})
+    write_tree(project, {"mmdet/core/Namesake.py": "class Plain:\n    pass\n"})
     helper = "def period(conf):\n    return conf.get('evaluation', {}).get('interval', 1)\n"
     script = "import mmcv\nfrom mmdet.every import period\n\nperiod(mmcv.Config.fromfile('a.py'))\n"
     upgrade(write_tree(project, {"mmdet/every.py": helper, "tools/period.py": script}))
