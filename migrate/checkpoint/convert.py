@@ -11,6 +11,7 @@ from migrate.errors import UsageError
 from migrate.interpreter import Interpreter
 from migrate.project import Shape
 from migrate.registry import load_codemods
+from migrate.scan.recogniser import toolbox_part
 from migrate.scan.root import locate
 from migrate.state import STATE_FILE, read_state
 from migrate.versions import parse_version
@@ -41,6 +42,7 @@ def convert_checkpoint(
         "release": release and f"{release.major}.{release.minor}",
         "unpickle": unpickle,
         "rules": installed_rules(),
+        "stock": toolbox_part("checkpoints").__file__,
     }
     with tempfile.TemporaryDirectory(prefix=".migrate-", dir=new.absolute().parent) as folder:
         draft = Path(folder) / "converted.pth"
@@ -60,6 +62,8 @@ def _check_destination(old: Path, new: Path, config: Path, overwrite: bool) -> N
         raise UsageError(f"the folder {new.parent} does not exist")
     if not new.exists():
         return
+    if not new.is_file():
+        raise UsageError(f"{new} is not a plain file; name another")
     if new.samefile(old) or new.samefile(config):
         raise UsageError(f"{new} is an input, which is never overwritten; name another file")
     if not overwrite:

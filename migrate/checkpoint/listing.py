@@ -8,6 +8,7 @@ from typing import Any
 from migrate.report.outline import plural
 
 ACTIONS = ("renamed", "reshaped", "added", "dropped")
+_INDEX = re.compile(r"\.\d+(?=\.|$)")
 
 
 def list_conversion(record: dict[str, Any], new: str) -> Iterator[str]:
@@ -29,17 +30,14 @@ def list_conversion(record: dict[str, Any], new: str) -> Iterator[str]:
 
 
 def _line(change: dict[str, str]) -> str:
-    old, new = (_layer(change[side]) for side in ("old", "new"))
+    """One line for the weights and biases of a stack of layers, and for a part that moved whole."""
     if change["action"] != "renamed":
-        return f"{new or old}: {change['why']}"
-    # A part that moved as a whole is one line, however many layers it has.
-    before, after = old.split("."), new.split(".")
+        layer = re.sub(r"\.(weight|bias)$", "", change["new"] or change["old"])
+        return f"{_INDEX.sub('.*', layer)}: {change['why']}"
+    before, after = change["old"].split("."), change["new"].split(".")
     while len(before) > 1 and len(after) > 1 and before[-1] == after[-1]:
         del before[-1], after[-1]
-    return f"{'.'.join(before)} -> {'.'.join(after)}"
-
-
-def _layer(name: str) -> str:
-    """One name for the weights and biases of a stack of layers."""
-    name = re.sub(r"\.(weight|bias)$", "", name)
-    return re.sub(r"(?<!attentions)\.\d+(?=\.|$)", ".*", name)
+    names = ".".join(before), ".".join(after)
+    # An index that only one name has tells which part it is, and stays.
+    shared = min(len(_INDEX.findall(name)) for name in names)
+    return " -> ".join(_INDEX.sub(".*", name, shared) if shared else name for name in names)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from migrate.cli.interpreter_options import format_option, python_option
 from migrate.errors import ExitStatus, UsageError
 from migrate.versions import parse_version
 
@@ -17,7 +18,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("old", type=_FILE)
 @click.argument("new", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--config", required=True, type=_FILE, help="The migrated config.")
-@click.option("--python", required=True, metavar="NEW", help="The interpreter of the new stack.")
+@python_option
 @click.option(
     "--from",
     "origin",
@@ -30,14 +31,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="Load objects other than tensors from OLD. That can run any code: trusted files only.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace NEW if it exists.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="JSON names every tensor; text groups them.",
-)
+@format_option
 def checkpoint(
     old: Path,
     new: Path,

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import click
 
+from migrate.cli.interpreter_options import format_option, python_option
 from migrate.errors import UsageError
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--python", required=True, metavar="NEW", help="The interpreter of the new stack.")
+@python_option
 @click.option("--old-python", metavar="OLD", help="The old stack's interpreter, to compare with.")
 @click.option(
     "--old-rev",
@@ -41,14 +42,7 @@ from migrate.errors import UsageError
     show_default=True,
     help="For each probe.",
 )
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="The form of the result on standard output.",
-)
+@format_option
 def verify(
     path: Path,
     python: str,
@@ -72,7 +66,9 @@ def verify(
 
     from migrate.interpreter import Interpreter
     from migrate.report.outline import printable
-    from migrate.verify import report, run
+    from migrate.scan.recogniser import toolbox_part
+    from migrate.verify import report
+    from migrate.verify.checks import Request
 
     if old_rev and not old_python:
         raise UsageError("--old-rev needs --old-python")
@@ -80,8 +76,8 @@ def verify(
         raise UsageError("--checkpoint needs the one config that it belongs to, as --config")
     new = Interpreter.find(python)
     old = Interpreter.find(old_python, "--old-python") if old_python else None
-    request = run.Request(path, new, old, old_rev, configs, checkpoint, download, time_limit)
-    result = run.verify(request, lambda step: click.echo(printable(step), err=True))
+    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit)
+    result = toolbox_part("verify")(request, lambda step: click.echo(printable(step), err=True))
     if form == "json":
         click.echo(json.dumps(report.as_data(result), indent=2))
     else:

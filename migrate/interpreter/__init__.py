@@ -36,7 +36,7 @@ class Interpreter:
     @classmethod
     def find(cls, given: str, option: str = "--python") -> Interpreter:
         """From a path, a command on the PATH, or an environment's folder."""
-        location = Path(given).expanduser()
+        location = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib raises on `~unknown`)
         found = shutil.which(location / "bin/python" if location.is_dir() else location)
         if not found:
             raise UsageError(f"{option}: there is no Python interpreter at {given}")

@@ -1,1 +1,1 @@
-"""Run a migrated project, and the project as it was, in the user's interpreters and compare."""
+"""What a verification is asked, the copies that it runs in, and its result."""

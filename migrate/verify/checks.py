@@ -1,12 +1,23 @@
-"""The result of a verification, as plain data."""
-
-from __future__ import annotations
+"""The request for a verification and its result, as plain data."""
 
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
 from migrate.errors import ExitStatus
+from migrate.interpreter import Interpreter
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    python: Interpreter
+    old_python: Interpreter | None = None
+    old_revision: str | None = None
+    configs: tuple[Path, ...] = ()
+    checkpoint: Path | None = None
+    download: bool = False
+    limit: float = 300
 
 
 class Status(str, Enum):

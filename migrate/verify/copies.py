@@ -1,7 +1,5 @@
 """Scratch copies of a project, in which its code can run without touching it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The project as it was before the migration, from the undo data or from git."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import runpy
 from collections import OrderedDict
+from types import SimpleNamespace
 from typing import Any
 
-import mmdet
 import torch
 
-from .building import build_model
-from .reading import FORMAT, MARK, parse_release, read_checkpoint, recorded_release
+from .reading import FORMAT, MARK, parse_release, read_checkpoint
 from .weights import Refusal, Weights
 
 SHOWN_MISFITS = 4
 
 
 def main(request: dict[str, Any]) -> dict[str, Any]:
-    series = int(mmdet.__version__.partition(".")[0])
+    stock = SimpleNamespace(**runpy.run_path(request["stock"]))
+    installed = stock.installed_version()
+    series = int(installed.partition(".")[0])
     if series < 2:
-        raise Refusal(f"--python has mmdet {mmdet.__version__}; name the new interpreter")
+        raise Refusal(f"--python has mmdet {installed}; name the new interpreter")
     tensors, content = read_checkpoint(request["old"], request["unpickle"])
-    recorded, meta = recorded_release(content), content.pop("meta")
+    written_by, meta = stock.recorded_version(content), content.pop("meta")
+    recorded = parse_release(written_by)
     # A converted file says truly what it is, whatever --from was meant for.
     release = recorded if MARK in meta else parse_release(request["release"]) or recorded
     rules = [rule for rule in request["rules"] if _is_due(rule["release"], release, series)]
@@ -30,10 +32,17 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
     if release and not rules:
         raise Refusal(
             f"{request['old']} is already in the form of mmdet {release[0]}.{release[1]}, so "
-            f"there is nothing to convert for mmdet {mmdet.__version__}"
+            f"there is nothing to convert for mmdet {installed}"
         )
 
-    model = build_model(request["config"], series)
+    try:
+        model = stock.build_model(request["config"], series)
+    except Exception as error:
+        raise Refusal(
+            f"the model of {request['config']} does not build on mmdet {series}.x "
+            f"({type(error).__name__}: {error}); run `migrate upgrade` on the config first, "
+            "and name the interpreter that it was migrated for"
+        ) from None
     wanted = model.state_dict()
     weights = Weights(tensors, wanted, release)
     weights.rename(r"^(module\.)+", "")
@@ -50,14 +59,16 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
     model.load_state_dict(state, strict=True)
     for name in content:
         weights.record("dropped", f"[{name}]", "", "training cannot resume across the change")
-    classes = _class_names(meta)
-    torch.save({"meta": _new_meta(meta, classes, series), "state_dict": state}, request["new"])
+    mark = {MARK: {"format": FORMAT, "from": str(written_by or "unknown")}}
+    torch.save(
+        {"meta": {**stock.new_meta(meta, series), **mark}, "state_dict": state}, request["new"]
+    )
     return {
         "from": ".".join(map(str, release)) if release else None,
-        "to": mmdet.__version__,
+        "to": installed,
         "model": type(model).__name__,
         "tensors": len(state),
-        "classes": classes,
+        "classes": stock.class_names(meta),
         "changes": weights.changes,
         "warnings": weights.warnings,
     }
@@ -88,22 +99,3 @@ def _require_fit(weights: Weights, request: dict[str, Any]) -> None:
         first = f"{request['old']} does not match the model of {request['config']}"
         last = "Name the migrated form of the config that these weights were trained with."
         raise Refusal("\n".join([first, *lines, last]))
-
-
-def _class_names(meta: dict[str, Any]) -> list[str] | None:
-    names = meta.get("CLASSES")
-    if isinstance(names, str):
-        return [names]  # `CLASSES = ('table')` lacks its comma in many one-class projects
-    return None if names is None else list(map(str, names))
-
-
-def _new_meta(old: dict[str, Any], classes: list[str] | None, series: int) -> dict[str, Any]:
-    """The old config text is left out: mmengine would try to build from it."""
-    new: dict[str, Any] = {key: old[key] for key in ("epoch", "iter") if type(old.get(key)) is int}
-    new["mmdet_version"] = mmdet.__version__
-    new[MARK] = {"format": FORMAT, "from": str(old.get("mmdet_version", "unknown"))}
-    if classes and series >= 3:
-        new["dataset_meta"] = {"classes": tuple(classes)}
-    elif classes:
-        new["CLASSES"] = tuple(classes)
-    return new

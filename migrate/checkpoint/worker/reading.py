@@ -54,10 +54,3 @@ def parse_release(text: object) -> tuple[int, ...] | None:
     """(1, 0, 0) from `1.0rc1+a1b2c3d`."""
     match = re.match(r"v?(\d+)\.(\d+)(?:\.(\d+))?", str(text))
     return tuple(int(part or 0) for part in match.groups()) if match else None
-
-
-def recorded_release(content: dict[str, Any]) -> tuple[int, ...] | None:
-    meta = content["meta"]
-    if "mmdet_version" not in meta and ("dataset_meta" in meta or "message_hub" in content):
-        return (3, 0, 0)  # mmengine does not record mmdet's release
-    return parse_release(meta.get("mmdet_version"))

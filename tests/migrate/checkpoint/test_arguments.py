@@ -30,6 +30,7 @@ def convert(*arguments, python=sys.executable):
         (["old.pth", "configs/model.py", "--overwrite"], "never overwritten"),
         (["old.pth", "other.pth"], "add --overwrite"),
         (["old.pth", "absent/new.pth"], "folder absent does not exist"),
+        (["old.pth", "", "--overwrite"], "not a plain file"),
         (["absent.pth", "new.pth"], "does not exist"),
         (["old.pth", "new.pth", "--from", "old"], "is not a version"),
         (["old.pth", "new.pth", "--from", "2.x"], "needs a release"),
@@ -46,7 +47,7 @@ def test_a_failure_keeps_the_file_that_was_to_be_replaced(project):
     before = sorted(project.iterdir()), read_tree(project)
     result = convert("old.pth", "other.pth", "--overwrite")
     assert result.exit_code == 3
-    assert "has no module named 'mmdet'" in result.output
+    assert "has no module named 'torch'" in result.output
     assert (sorted(project.iterdir()), read_tree(project)) == before
 
 

@@ -34,6 +34,14 @@ def test_only_an_undated_checkpoint_is_asked_for_its_release():
         weights_of([], release=None).require_release("the order")
 
 
+def test_the_listing_keeps_an_index_that_tells_parts_apart():
+    weights = weights_of([f"layers.{n}.parts.{k}.weight" for n in range(2) for k in range(2)])
+    weights.rename(r"parts\.0", "first")
+    record = dict.fromkeys(("from", "to", "model", "tensors", "classes"), "")
+    lines = list_conversion(record | {"changes": weights.changes, "warnings": []}, "new.pth")
+    assert "  layers.*.parts.0 -> layers.*.first (2)" in lines
+
+
 def test_the_listing_has_one_line_for_a_part_that_moved():
     names = [f"bbox_head.{n}.fc_cls.{part}" for n in range(3) for part in ("weight", "bias")]
     weights = weights_of([*names, "ema_x"])

@@ -26,6 +26,8 @@ def test_the_help_warns_that_project_code_runs():
         ((PROJECT, "--python", "/absent/python"), "no Python interpreter at /absent/python"),
         ((PROJECT, *HERE, "--config", "absent.py"), "absent.py is not a file in"),
         ((PROJECT, *HERE, "--config", __file__), "is not a file in"),
+        ((PROJECT, *HERE, "--config", "requirements.txt"), "is not a config file"),
+        ((PROJECT, "--python", "~absent/python"), "no Python interpreter at ~absent/python"),
         ((PROJECT / "configs/detector.py", *HERE), "no config with a model and data"),
         ((PROJECT, *HERE, "--old-rev", "HEAD"), "--old-rev needs --old-python"),
         ((PROJECT, *HERE, "--checkpoint", __file__), "--checkpoint needs the one config"),

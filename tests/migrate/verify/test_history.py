@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
+from codemods.verify.tree import Tree
 from migrate.errors import MigrateError, UsageError
 from migrate.verify.copies import copy_project
 from migrate.verify.history import find_past
-from migrate.verify.tree import Tree
 from tests.helpers.projects import copy_sample, read_tree, upgrade, write_tree
 
 

@@ -1,0 +1,1 @@
+"""From the probes' records to verdicts."""

@@ -1,0 +1,55 @@
+"""All the checks of one config."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from codemods.verify.compare import built, inputs, numbers, overrides, ranks, schedule, weights
+from codemods.verify.compare.keys import Keys
+from codemods.verify.compare.pair import Pair, Settled
+from codemods.verify.measure import Measured
+from codemods.verify.tree import Tree
+from migrate.verify.checks import Check, Verdict, not_checked
+
+_CHECKS: dict[str, Callable[[Pair], Verdict | None]] = {
+    "dataset class": built.dataset_class,
+    "parameters": built.parameters,
+    "settings": built.settings,
+    "optimizer": built.optimizer,
+    "learning rate": schedule.curves,
+    "pretrained weights": weights.pretrained,
+    "given checkpoint": weights.given,
+    "old checkpoint": weights.old_checkpoint,
+    "training input": inputs.training,
+    "test input": inputs.testing,
+    "losses": numbers.losses,
+    "gradients": numbers.gradients,
+    "detections": numbers.detections,
+    "operators": numbers.operators,
+    "overrides": overrides.called,
+    "two processes": ranks.two_processes,
+}
+
+
+def check_config(tree: Tree, config: str, old: Measured | None, new: Measured) -> list[Check]:
+    record = new.configs[config]
+    if not record.get("start"):
+        return [Check(config, "everything", not_checked("the stack or project does not import"))]
+    pair = Pair(old.configs[config] if old else None, record, Keys(config, tree.resolved(config)))
+    if old and not old.configs[config].value("start"):
+        problem = old.configs[config].get("start") or old.project.get("stack") or {}
+        pair = replace(pair, no_old=f"the old project does not start: {problem.get('error')}")
+    checks = [Check(config, "builds", _judge(built.start, pair) or not_checked("no result"))]
+    if not record.value("start"):
+        return [
+            *checks,
+            Check(config, "everything else", not_checked("its training was not reached")),
+        ]
+    verdicts = {name: _judge(check, pair) for name, check in _CHECKS.items()}
+    return checks + [Check(config, name, one) for name, one in verdicts.items() if one]
+
+
+def _judge(check: Callable[[Pair], Verdict | None], pair: Pair) -> Verdict | None:
+    try:
+        return check(pair)
+    except Settled as early:
+        return early.verdict

@@ -1,0 +1,83 @@
+"""One config's records from both stacks."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from codemods.verify.compare.keys import Keys
+from codemods.verify.measure import Record, Result
+from migrate.store.undo import name_some
+from migrate.verify.checks import Lead, Verdict, failed, not_checked
+
+
+class Settled(Exception):
+    """A check's verdict is known before any value is compared."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Record | None
+    new: Record
+    keys: Keys
+    no_old: str = "needs --old-python"
+
+    def new_value(self, probe: str) -> Any:
+        result = self.new.get(probe) or {"error": "the probe did not run", "excused": True}
+        if "error" not in result:
+            return result["value"]
+        if result.get("excused"):
+            raise Settled(not_checked(result["error"]))
+        before = (self.old.get(probe) if self.old else None) or {}
+        if before.get("error") == result["error"]:
+            raise Settled(not_checked(f"fails on both stacks alike: {result['error']}"))
+        raise Settled(failure(result))
+
+    def old_value(self, probe: str) -> Any:
+        """None if it was not measured."""
+        return self.old.value(probe) if self.old else None
+
+    def why_no_old(self, probe: str) -> str:
+        result = self.old.get(probe) if self.old else None
+        return f"on the old stack: {result['error']}" if result else self.no_old
+
+    def both(self, probe: str) -> tuple[Any, Any]:
+        new, old = self.new_value(probe), self.old_value(probe)
+        if old is None:
+            raise Settled(not_checked(self.why_no_old(probe)))
+        return old, new
+
+
+def failure(result: Result) -> Verdict:
+    place = result.get("place")
+    return failed(result["error"], Lead("where it happened", place) if place else None)
+
+
+def close(old: Any, new: Any, share: float, floor: float = 0.0) -> bool:
+    """For numbers, and for lists of them nested alike."""
+    if isinstance(old, list) and isinstance(new, list):
+        pairs = zip(old, new, strict=False)
+        return len(old) == len(new) and all(close(a, b, share, floor) for a, b in pairs)
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return math.isclose(old, new, rel_tol=share, abs_tol=floor)
+    return bool(old == new)
+
+
+def flatten(values: Any) -> Iterator[float]:
+    for value in values:
+        yield from flatten(value) if isinstance(value, list) else [value]
+
+
+def show(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {show(item)}" for key, item in value.items()) or "none"
+    if isinstance(value, list):
+        return f"[{', '.join(map(show, value))}]"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def some(names: Iterable[str], most: int = 3) -> str:
+    return name_some(list(names), most) or "none"

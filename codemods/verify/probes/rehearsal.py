@@ -1,0 +1,158 @@
+"""Run a training script until its runner asks for the first batch, and take over there.
+
+By then the script has built the model, data, optimizer and hooks and has loaded the weights, in
+whatever way the project does that. The probes see what a real run would.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import math
+import runpy
+import sys
+from pathlib import Path
+from typing import Any, Callable, Iterator
+
+from torch.utils.data import DataLoader
+
+from . import datasets, tracing
+from .session import Session
+
+SCHEDULE_STEPS = 9000
+"""Epochs are given a length that makes a run about this long, whatever the data."""
+MANY_REGIONS = 300
+_LOCAL_LOGGERS = ("TextLoggerHook", "LocalVisBackend")
+
+
+class Rehearsal:
+    def __init__(self, job: dict[str, Any], work_dir: Path) -> None:
+        self.job = job
+        self.work_dir = work_dir
+        self.cfg: Any = None
+        self.epoch_length = 1000
+        self.facts: dict[str, Any] = {}
+
+    def run(self, feed: Callable[[Session], Iterator[Any]], *arguments: str) -> None:
+        """`feed` gives the runner its batches. This returns only if none was asked for."""
+        for module in ("mmcv", "mmengine"):
+            if hasattr(sys.modules.get(module), "Config"):
+                self._adjust_on_load(sys.modules[module].Config)
+        self._intercept_loader(feed)
+        script = Path(self.job["script"]).absolute()
+        sys.argv = [str(script), self.job["config"], *arguments]
+        sys.path.insert(0, str(script.parent))
+        runpy.run_path(str(script), run_name="__main__")
+        raise RuntimeError(f"{self.job['script']} ended before it trained on a batch")
+
+    def _adjust_on_load(self, config_class: Any) -> None:
+        load = config_class.fromfile
+
+        def load_adjusted(filename: Any, *arguments: Any, **options: Any) -> Any:
+            cfg = load(filename, *arguments, **options)
+            if Path(filename).resolve() == Path(self.job["config"]).resolve():
+                self._adjust(cfg)
+            return cfg
+
+        config_class.fromfile = staticmethod(load_adjusted)
+
+    def _adjust(self, cfg: Any) -> None:
+        self.cfg = cfg
+        if not cfg.get("custom_imports"):
+            for module in self.job["register"]:
+                importlib.import_module(module)
+        model = {key: cfg.get(key) for key in ("train_cfg", "test_cfg") if "data" in cfg}
+        self.facts["model"] = dict(_leaves({**model, **cfg.get("model", {})}, "model"))
+        self.facts["mixed_precision"] = _use_full_precision(cfg)
+        self.facts["data"] = self.job.get("data") or datasets.available(cfg)
+        (self.work_dir / "plan.json").write_text(json.dumps(self.facts["data"]))
+        datasets.redirect(cfg, self.facts["data"], Path(self.job["shared"], "data"))
+        _keep_local(cfg, self.work_dir)
+        _use_fewer_regions(cfg)
+        loop = cfg.get("runner") or cfg.get("train_cfg") or {}
+        epochs = loop.get("max_epochs") or cfg.get("total_epochs")
+        if isinstance(epochs, int) and epochs > 0:
+            self.epoch_length = max(50, math.ceil(SCHEDULE_STEPS / epochs))
+        self.epoch_length = self.job.get("epoch_length") or self.epoch_length
+        self.facts["epoch_length"] = self.epoch_length
+
+    def _intercept_loader(self, feed: Callable[[Session], Iterator[Any]]) -> None:
+        iterate, count = DataLoader.__iter__, DataLoader.__len__
+
+        def batches(loader: Any) -> Iterator[Any]:
+            frames = tracing.callers()
+            runners = list(filter(tracing.is_runner, (one.f_locals.get("self") for one in frames)))
+            in_hook = any(frame.f_code.co_name == "call_hook" for frame in frames)
+            if not runners or in_hook or _is_for_testing(loader):
+                yield from iterate(loader)
+            else:
+                yield from feed(Session(runners[0], loader, frames, self.cfg))
+
+        DataLoader.__iter__ = batches
+        DataLoader.__len__ = lambda one: count(one) if _is_for_testing(one) else self.epoch_length
+
+
+def _is_for_testing(loader: Any) -> bool:
+    return bool(getattr(loader.dataset, "test_mode", False))
+
+
+def _leaves(value: Any, key: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, (list, tuple)) and any(isinstance(item, dict) for item in value):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, f"{key}.{name}")
+    else:
+        yield key, value
+
+
+def _use_full_precision(cfg: Any) -> bool:
+    """The CPU has neither half precision nor SyncBN. Says if the config asked for the first."""
+    for section in datasets.sections(cfg.get("model")):
+        if section.get("type") in ("SyncBN", "MMSyncBN"):
+            section["type"] = "BN"
+            section.pop("stats_mode", None)
+    asked = cfg.get("fp16") is not None
+    if asked:
+        cfg["fp16"] = None
+    wrapper, hook = cfg.get("optim_wrapper") or {}, cfg.get("optimizer_config") or {}
+    if wrapper.get("type") == "AmpOptimWrapper":
+        asked, wrapper["type"] = True, "OptimWrapper"
+        for key in ("loss_scale", "dtype", "use_fsdp"):
+            wrapper.pop(key, None)
+    if "Fp16" in hook.get("type", ""):
+        asked, hook["type"] = True, hook["type"].replace("Fp16", "")
+        for key in ("loss_scale", "coalesce", "bucket_size_mb", "distributed"):
+            hook.pop(key, None)
+    if hook.get("use_fp16"):
+        asked, hook["use_fp16"] = True, False
+    if (cfg.get("runner") or {}).get("type") == "EpochBasedRunnerAmp":
+        cfg["runner"]["type"] = "EpochBasedRunner"
+    return asked
+
+
+def _use_fewer_regions(cfg: Any) -> None:
+    """A second stage costs by the region. Counts are divided, so that unequal ones stay unequal."""
+    for section in datasets.sections([cfg.get(key) for key in ("model", "train_cfg", "test_cfg")]):
+        for part in datasets.sections(
+            [section.get(key) for key in ("rpn", "rpn_proposal", "rcnn")]
+        ):
+            for key in ("num", "nms_post", "max_num", "max_per_img"):
+                if isinstance(part.get(key), int) and part[key] >= MANY_REGIONS:
+                    part[key] //= 10
+
+
+def _keep_local(cfg: Any, work_dir: Path) -> None:
+    """Start from the first step, write to scratch, and tell no experiment tracker."""
+    cfg["work_dir"] = str(work_dir)
+    if cfg.get("resume"):
+        cfg["resume"], cfg["load_from"] = False, None
+    for key in ("resume_from", "auto_resume"):
+        if cfg.get(key):
+            cfg[key] = None
+    for section, key in (("log_config", "hooks"), ("visualizer", "vis_backends")):
+        if (cfg.get(section) or {}).get(key):
+            kept = [one for one in cfg[section][key] if one.get("type") in _LOCAL_LOGGERS]
+            cfg[section][key] = kept
+    for section in datasets.sections([cfg.get("checkpoint_config"), cfg.get("default_hooks")]):
+        section.pop("out_dir", None)

@@ -1,0 +1,140 @@
+"""A runner that is about to train, seen alike whether it is mmcv's, mmengine's or a fork's."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+import sys
+from typing import Any, Iterator
+
+import torch
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from . import chance, tracing
+from .datasets import dataset_of
+from .isolation import Unmeasurable
+
+LARGE_IMAGE = 700
+SHRINK = 5
+
+
+class EmptyDataset(Exception):
+    in_dataset = True
+
+
+class Session:
+    def __init__(self, runner: Any, loader: Any, frames: list[Any], cfg: Any) -> None:
+        self.runner = runner
+        self.loader = loader
+        self.dataset = loader.dataset
+        self._frames = frames
+        # Scripts derive a new config object when they fill in variables.
+        latest = (frame.f_locals.get("cfg") for frame in frames)
+        self.cfg = next((one for one in latest if isinstance(one, type(cfg))), cfg)
+        self.model = runner.model
+        while isinstance(getattr(self.model, "module", None), torch.nn.Module):
+            self.model = self.model.module
+        self.on_mmengine = hasattr(type(runner), "train_loop")
+        self.native = self.on_mmengine and hasattr(self.model, "data_preprocessor")
+        """Whether batches hold 3.x data samples, and not the old keyword arguments."""
+
+    @property
+    def optimizers(self) -> list[Any]:
+        held = self.runner.optim_wrapper if self.on_mmengine else self.runner.optimizer
+        several = held.values() if hasattr(held, "values") else [held]
+        return [getattr(one, "optimizer", one) for one in several]
+
+    @property
+    def progress(self) -> Any:
+        """The object that counts epochs and steps."""
+        return self.runner.train_loop if self.on_mmengine else self.runner
+
+    @property
+    def by_epoch(self) -> bool:
+        return "IterBased" not in tracing.lineage(self.progress)
+
+    @property
+    def batch_size(self) -> int:
+        sampler = self.loader.batch_sampler
+        return self.loader.batch_size or getattr(sampler, "batch_size", 1)
+
+    @property
+    def smallest_batch(self) -> int:
+        """A norm that uses the batch's statistics may get a single value from one image."""
+        norms = (one for one in self.model.modules() if isinstance(one, _BatchNorm))
+        return 2 if any(norm.training for norm in norms) else 1
+
+    def samples(self, batch: int, most: int = 2) -> list[Any]:
+        if not len(self.dataset):
+            raise EmptyDataset("the training set is empty; are its class names those of the data?")
+        first = 2 * batch
+        indices = range(first, first + min(most, self.batch_size))
+        return [self.dataset[index % len(self.dataset)] for index in indices]
+
+    def calm_samples(self, batch: int, most: int = 2) -> list[Any]:
+        with chance.fixed(chance.CALM):
+            return self.samples(batch, most)
+
+    def collate(self, samples: list[Any]) -> Any:
+        collate = self.loader.collate_fn
+        if isinstance(collate, functools.partial) and "samples_per_gpu" in collate.keywords:
+            return collate(samples, samples_per_gpu=len(samples))
+        return collate(samples)
+
+    def forward_training(self, samples: list[Any]) -> None:
+        if self.native:
+            self.runner.model.train_step(self.collate(samples), self.runner.optim_wrapper)
+        else:
+            self.runner.model(**self.collate(samples))
+
+    def test_dataset(self) -> Any:
+        section = dataset_of(self.cfg, "test") or dataset_of(self.cfg, "val")
+        if not section:
+            raise Unmeasurable("the config has no test or validation set")
+        section = copy.deepcopy(section[0] if isinstance(section, list) else section)
+        if self.native:
+            return sys.modules["mmengine.registry"].DATASETS.build(section)
+        section.pop("samples_per_gpu", None)
+        for frame in self._frames:
+            if "build_dataset" in frame.f_globals:
+                build = frame.f_globals["build_dataset"]
+                if len(inspect.signature(build).parameters) == 1:
+                    return build(type(section)(section, test_mode=True))
+                return build(section, dict(test_mode=True))
+        raise Unmeasurable("the training script has no build_dataset to build the test set with")
+
+    def predict(self, sample: Any) -> Any:
+        self.runner.model.eval()
+        batch = self.collate([sample])
+        with torch.no_grad():
+            if self.native:
+                return self.runner.model.test_step(batch)
+            return self.runner.model(return_loss=False, rescale=True, **batch)
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """A dataset with the datasets and transforms in it."""
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            yield from parts(item)
+    elif hasattr(value, "__dict__"):
+        yield value
+        for name in ("dataset", "datasets", "pipeline", "transforms"):
+            yield from parts(vars(value).get(name))
+
+
+def shrink(dataset: Any) -> None:
+    """Make resizing transforms give small images. Their real sizes are compared elsewhere."""
+    for part in parts(dataset):
+        for name in ("img_scale", "scale", "scales"):
+            if vars(part).get(name):
+                setattr(part, name, _smaller(getattr(part, name)))
+
+
+def _smaller(size: Any) -> Any:
+    if not isinstance(size, (list, tuple)):
+        return size
+    if all(isinstance(side, int) for side in size):
+        return tuple(side // SHRINK for side in size) if max(size) > LARGE_IMAGE else size
+    return type(size)(map(_smaller, size))

@@ -1,0 +1,101 @@
+"""One verification, from the options to the checks."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from codemods.verify.choose import Choice, choose_configs
+from codemods.verify.compare.config import check_config
+from codemods.verify.compare.project import check_project
+from codemods.verify.converting import with_converted_weights
+from codemods.verify.measure import Bench, Job, Measured, Side
+from codemods.verify.stack import Stack, check_versions
+from codemods.verify.tree import Tree
+from migrate.errors import UsageError
+from migrate.planner import Options, make_plan
+from migrate.project import is_within
+from migrate.scan.root import locate
+from migrate.verify.checks import Check, Request, Verification, not_checked
+from migrate.verify.copies import apply_changes, copy_project
+from migrate.verify.history import Past, find_past
+from migrate.versions import parse_version, series
+
+
+def verify(request: Request, progress: Callable[[str], None]) -> Verification:
+    root, scope = locate(request.path)
+    tree = Tree(root)
+    past = find_past(root, tree.state, request.old_revision) if request.old_python else None
+    choice = _choose(request, tree, scope)
+    stack = Stack.survey(request.python)
+    old_stack = Stack.survey(request.old_python) if request.old_python else None
+    loaded = choice.configs if request.configs else [c for c in tree.configs if is_within(c, scope)]
+    result = Verification(root, str(stack))
+
+    with tempfile.TemporaryDirectory(prefix="migrate-verify-") as name:
+        scratch = Path(name).resolve()
+        if scratch.is_relative_to(root):
+            raise UsageError(f"the temporary folder {scratch} is inside the project; set TMPDIR")
+        bench = Bench(root, scratch, request)
+        old = None
+        if past and old_stack:
+            result.old = f"{old_stack}, from {past.source}"
+            progress(f"Running the old project: {', '.join(choice.configs)}")
+            old = _measure_old(bench, tree, past, old_stack, choice.configs, loaded, result.notes)
+            result.compared = _started(old)
+        progress(f"Running the migrated project: {', '.join(choice.configs)}")
+        side = Side(Tree(copy_project(root, scratch / "new", {})), stack, is_old=False)
+        jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
+        new = bench.measure(side, jobs, loaded)
+        if old_stack and "mmdet" in old_stack.versions and not tree.project.package_path:
+            release = parse_version(old_stack.versions["mmdet"])
+            new = with_converted_weights(bench, side, jobs, new, release)
+
+        result.checks.append(Check(None, "versions", check_versions(stack, tree)))
+        result.checks += check_project(tree, loaded, old, new)
+        if choice.uncovered:
+            why = f"no chosen config uses {', '.join(choice.uncovered)}; name more with --config"
+            result.checks.append(Check(None, "other classes", not_checked(why)))
+        for config in choice.configs:
+            result.checks += check_config(tree, config, old, new)
+    return result
+
+
+def _choose(request: Request, tree: Tree, scope: str) -> Choice:
+    if request.configs:
+        return Choice(list(dict.fromkeys(map(tree.relative_config, request.configs))), [])
+    choice = choose_configs(tree, scope)
+    if not choice.configs:
+        raise UsageError(f"found no config with a model and data in {tree.root / scope}")
+    return choice
+
+
+def _measure_old(
+    bench: Bench,
+    tree: Tree,
+    past: Past,
+    stack: Stack,
+    configs: list[str],
+    loaded: list[str],
+    notes: list[str],
+) -> Measured:
+    """The project as it was if this stack can run it, and otherwise its `--to 2` form."""
+    copy = copy_project(tree.root, bench.scratch / "old", past.changes)
+    then, jobs = Tree(copy), [Job(config) for config in configs]
+    origin = tree.project.origin
+    if series(origin) == 1 and stack.series == 2 and not then.state:
+        why = f"mmdet {origin} cannot run on this old interpreter"
+    else:
+        original = bench.measure(Side(then, stack, is_old=True), jobs, loaded)
+        if _started(original) or stack.series != 2 or (then.state and then.state.reached > 2):
+            return original
+        first = original.configs[configs[0]].get("start") or original.project.get("stack") or {}
+        why = f"The original does not start on the old interpreter ({first.get('error')})"
+    plan = make_plan(copy, Options(target=2, origin=origin))
+    apply_changes(copy, {edit.path: edit.new for edit in plan.edits})
+    notes.append(f"{why}, so the old side is the project's `--to 2` form.")
+    notes.append("A fault that `--to 2` itself made is on both sides, and cannot show here.")
+    return bench.measure(Side(Tree(copy), stack, is_old=True), jobs, loaded)
+
+
+def _started(measured: Measured) -> bool:
+    return any(record.value("start") for record in measured.configs.values())

@@ -1,0 +1,135 @@
+"""What can be read from one version of a project without running it."""
+
+import ast
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from codemods.mmdet.release import registrations
+from migrate.api import Origin, PythonFile, dotted, last_name
+from migrate.config.loader import Loader
+from migrate.config.source import ConfigError
+from migrate.config.values import Section
+from migrate.errors import UsageError
+from migrate.scan.modules import Modules
+from migrate.scan.recogniser import recogniser
+from migrate.state import read_state
+from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
+
+_NOT_LIBRARY = {"test", "doc", "demo", "tool", "script"}
+"""Folders, also in the plural."""
+_TRAINERS = ("train_detector", "Runner", "RUNNERS")
+
+
+class Tree:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.workspace = Workspace(root, list_files(root))
+        self.state = read_state(self.workspace)
+        self.project = recogniser().detect(self.workspace, "", self.state, None)
+        self._modules = Modules(self.workspace)
+        self._loader = Loader(self.workspace.text)
+
+    @cached_property
+    def configs(self) -> list[str]:
+        return [path for path in self.workspace.matching("*.py") if self._modules.is_config(path)]
+
+    def resolved(self, config: str) -> Section | None:
+        """None if only running the config would tell."""
+        try:
+            return self._loader.load(config).file.resolved
+        except ConfigError:
+            return None
+
+    @cached_property
+    def registered_classes(self) -> dict[str, str]:
+        """The classes that configs can name, each with its file."""
+        files = (self._modules.get(path) for path in self._library_paths)
+        return {
+            name: file.path
+            for file in filter(None, files)
+            for node in file.tree.body
+            if isinstance(node, ast.ClassDef)
+            for _, name in registrations(node)
+        }
+
+    @property
+    def own_classes(self) -> set[str]:
+        """A fork also holds upstream's."""
+        names, origin = set(self.registered_classes), recogniser().definition_origin
+        if not self.project.package_path:
+            return names
+        return {name for name in names if origin(self.project, name, "") is Origin.OWN}
+
+    @cached_property
+    def library(self) -> dict[str, str]:
+        """The modules that are there to be imported, each with its file."""
+        registering = set(self.registered_classes.values())
+        found = {}
+        for path in self._library_paths:
+            name, file = self._modules.name(path), self._modules.get(path)
+            in_package = "." in name or path.endswith("/__init__.py")
+            wanted = path in registering or (in_package and not (file and _is_script(file)))
+            if wanted and all(part.isidentifier() for part in name.split(".")):
+                found[name] = path
+        return found
+
+    @property
+    def import_paths(self) -> list[Path]:
+        """The root, and the folder of each package that lies deeper."""
+        folders = [self.root]
+        for name, path in self.library.items():
+            if path in self.registered_classes.values():
+                depth = name.count(".") + path.endswith("/__init__.py")
+                folders.append((self.root / path).parents[depth])
+        if self.project.package_path:
+            folders.append((self.root / self.project.package_path).parent)
+        return list(dict.fromkeys(folders))
+
+    @property
+    def registering_modules(self) -> list[str]:
+        """What a script must import for a plugin's classes to be found."""
+        files = () if self.project.package_path else set(self.registered_classes.values())
+        return [name for name, path in self.library.items() if path in files]
+
+    @cached_property
+    def script(self) -> str | None:
+        """The project's own training script."""
+        paths = self.workspace.matching("train.py", "*/train.py")
+        files = filter(None, map(self._modules.get, paths))
+        scripts = [file.path for file in files if _is_script(file) and _trains(file)]
+        return min(scripts, key=lambda p: (p != "tools/train.py", p.count("/"), p), default=None)
+
+    def relative_config(self, given: Path) -> str:
+        """Its path in the project; `given` counts from the current folder or from the root."""
+        for location in (given, self.root / given):
+            if location.is_file() and location.resolve().is_relative_to(self.root):
+                if location.suffix not in (".py", ".json", ".yaml", ".yml"):
+                    raise UsageError(f"--config: {given} is not a config file")
+                return location.resolve().relative_to(self.root).as_posix()
+        raise UsageError(f"--config: {given} is not a file in {self.root}")
+
+    @cached_property
+    def _library_paths(self) -> list[str]:
+        paths = map(PurePosixPath, sorted(set(self.workspace.matching("*.py")) - set(self.configs)))
+        kept = (p for p in paths if not any(f.removesuffix("s") in _NOT_LIBRARY for f in p.parts))
+        return [str(path) for path in kept if path.stem not in ("setup", "__main__")]
+
+
+def _is_script(file: PythonFile) -> bool:
+    """Whether it has a main block, or prints or reads the command line when it is imported."""
+    for statement in file.tree.body:
+        match statement:
+            case ast.If(test=ast.Compare(left=left, comparators=[right])):
+                if "__name__" in (dotted(left), dotted(right)):
+                    return True
+            case ast.Expr(value=ast.Call(func=called)) | ast.Assign(value=ast.Call(func=called)):
+                if last_name(called) in ("print", "parse_args"):
+                    return True
+    return False
+
+
+def _trains(file: PythonFile) -> bool:
+    used = [name for _, name in file.imported()]
+    used += [last_name(call.func) or "" for call in file.nodes(ast.Call)]
+    return any(trainer in name for name in used for trainer in _TRAINERS)

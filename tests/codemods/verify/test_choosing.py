@@ -1,0 +1,96 @@
+"""Which configs, modules and pins are taken from a project."""
+
+import sys
+
+import pytest
+
+from codemods.verify.choose import choose_configs
+from codemods.verify.stack import Stack, check_versions
+from codemods.verify.tree import Tree
+from migrate.interpreter import Interpreter
+from migrate.verify.checks import Status
+from tests.helpers.projects import copy_sample, write_tree
+
+
+def config(*types):
+    parts = ", ".join(f"dict(type={name!r})" for name in types)
+    return f"model = dict(type='RetinaNet', parts=[{parts}])\ndata = dict(samples_per_gpu=2)\n"
+
+
+def plugin(*names):
+    classes = (f"@MODELS.register_module()\nclass {name}:\n    pass\n" for name in names)
+    return "from mmdet.models import MODELS\n" + "".join(classes)
+
+
+def test_the_fewest_configs_that_cover_the_own_classes_are_chosen(tmp_path):
+    files = {
+        "own.py": plugin("A", "B", "C", "Unused"),
+        "configs/stock.py": config("ResNet", "FPN", "L1Loss"),
+        "configs/a.py": config("A"),
+        "configs/a_and_b.py": config("A", "B"),
+        "configs/more/c_long.py": config("C"),
+        "configs/more/c.py": "_base_ = './c_long.py'\n",
+        "configs/part.py": "model = dict(type='A', b=dict(type='B'), c=dict(type='C'))\n",
+    }
+    tree = Tree(write_tree(tmp_path, files))
+    assert choose_configs(tree, "").configs == ["configs/a_and_b.py", "configs/more/c.py"]
+    assert choose_configs(tree, "configs/stock.py").configs == ["configs/stock.py"]
+
+
+def test_classes_beyond_three_configs_are_named(tmp_path):
+    files = {f"configs/{name}.py": config(name) for name in "ABCD"} | {"own.py": plugin(*"ABCD")}
+    choice = choose_configs(Tree(write_tree(tmp_path, files)), "")
+    assert (len(choice.configs), choice.uncovered) == (3, ["D"])
+
+
+def test_scripts_are_not_imported_as_modules(tmp_path):
+    files = {
+        "src/own/__init__.py": "",
+        "src/own/head.py": plugin("A"),
+        "src/own/gradcheck.py": "print(check())\n",
+        "tools/train.py": "if __name__ == '__main__':\n    train_detector()\n",
+        "plot.py": "show()\n",
+    }
+    tree = Tree(write_tree(tmp_path, files))
+    assert list(tree.library) == ["own", "own.head"]
+    assert tree.import_paths == [tmp_path, tmp_path / "src"]
+    assert tree.script == "tools/train.py"
+
+
+@pytest.mark.parametrize(
+    ("files", "status", "detail"),
+    [
+        ({"requirements.txt": "mmcv>=2.0.0,<2.2.0\nmmengine>=0.10\n"}, Status.OK, "mmengine>=0.10"),
+        ({"requirements.txt": "# mmcv==1.0\r\nmmcv == 2.0.1\r\n"}, Status.FAILED, "ments.txt:2"),
+        ({"setup.py": "setup(install_requires=['torch<2'])"}, Status.FAILED, "torch 2.1.2+cpu is"),
+        ({"requirements/runtime.txt": "mmdet==3.3.0\n"}, Status.FAILED, "it is not installed"),
+        ({"requirements.txt": "torch<2; python_version < '3.8'\n"}, Status.NOT_CHECKED, "pins no"),
+        ({"requirements/docs.txt": "mmcv==1.0\n"}, Status.NOT_CHECKED, "pins no version"),
+    ],
+)  # fmt: skip
+def test_installed_versions_are_held_against_the_pins(tmp_path, files, status, detail):
+    installed = {"mmcv": "2.1.0", "mmengine-lite": "0.10.7", "torch": "2.1.2+cpu"}
+    stack = Stack(Interpreter.find(sys.executable), "3.10", installed, None)
+    verdict = check_versions(stack, Tree(write_tree(tmp_path, {"configs/a.py": config(), **files})))
+    assert verdict.status is status
+    assert detail in str(verdict)
+
+
+def test_comments_and_layout_do_not_decide_what_a_file_is(tmp_path):
+    files = {
+        "own/__init__.py": "import mmdet",
+        "own/head.py": "@MODELS.register_module(\n    name='Short')\n# why\nclass Long: pass\n",
+        "own/notes.py": '"""\n@MODELS.register_module()\nclass Quoted:\nprint it\n"""\n',
+        "train.py": "# no Runner here\nif __name__ == '__main__':\n    fit()\n",
+        "run/train.py": "from a import Runner as R\nif '__main__' == __name__:\n    R()\n",
+    }
+    tree = Tree(write_tree(tmp_path, files))
+    assert tree.registered_classes == {"Short": "own/head.py"}
+    assert list(tree.library) == ["own", "own.head", "own.notes"]
+    assert tree.script == "run/train.py"
+
+
+def test_a_forks_stock_classes_are_not_its_own(tmp_path):
+    fork = write_tree(copy_sample("twin-heads", tmp_path), {"mmdet/neck.py": plugin("FPN")})
+    tree = Tree(fork)
+    assert set(tree.registered_classes) - tree.own_classes == {"FPN"}
