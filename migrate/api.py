@@ -21,7 +21,7 @@ from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Safety
 from migrate.project import Project, Shape
 from migrate.scan.classes import ClassIndex, ClassInfo
-from migrate.scan.origin import Origin
+from migrate.scan.origin import Origin, fingerprint
 from migrate.schedule import run_codemods
 from migrate.source.names import dotted, keyword, last_name
 from migrate.source.python import PythonFile
@@ -54,6 +54,7 @@ __all__ = [
     "commented",
     "derived",
     "dotted",
+    "fingerprint",
     "keyword",
     "last_name",
     "origin_of",

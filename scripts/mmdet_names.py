@@ -44,7 +44,7 @@ def lineage(release: Release, module: str, node: ast.ClassDef) -> Iterator[ast.C
     for base in filter(None, map(dotted, node.bases)):
         first, dot, rest = base.partition(".")
         start = release.file(module).bindings().get(first)
-        home, _, name = (release.route(f"{start}{dot}{rest}") or [""])[-1].rpartition(".")
+        home, _, name = (release.import_chain(f"{start}{dot}{rest}") or [""])[-1].rpartition(".")
         for parent in release.file(home).tree.body if home in release.paths else ():
             if isinstance(parent, ast.ClassDef) and parent.name == name and parent is not node:
                 yield from lineage(release, home, parent)
@@ -79,7 +79,7 @@ def agree(name: str, old: list[str] | None, new: list[str] | None) -> bool:
 def exporters(release: Release, module: str, name: str) -> list[str]:
     parts = module.split(".")
     packages = [".".join(parts[:length]) for length in range(len(parts), 1, -1)]
-    return [p for p in packages if release.route(f"{p}.{name}")[-1:] == [f"{module}.{name}"]]
+    return [p for p in packages if release.import_chain(f"{p}.{name}")[-1:] == [f"{module}.{name}"]]
 
 
 def successor(

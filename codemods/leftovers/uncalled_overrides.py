@@ -1,21 +1,10 @@
 import ast
 from collections.abc import Iterator
 
+from codemods.mmdet.imports import is_added, is_carried, other_toolbox
+from codemods.mmdet.methods import OLD_CALLS, RENAMED, SERVED, SIDELINES
 from codemods.mmdet.mmdet_names import stock_name
-from codemods.to_3.carry.reasons import OLD_CALLS, SIDELINES
-from codemods.to_3.plugin.datasets import SERVED
-from codemods.to_3.plugin.plugin_hooks import RENAMED
-from codemods.to_3.plugin_code import (
-    PLUGIN,
-    OwnClass,
-    is_added,
-    is_carried,
-    members,
-    other_toolbox,
-    own_classes,
-    parameters,
-    self_uses,
-)
+from codemods.to_3.plugin_code import PLUGIN, OwnClass, members, own_classes, parameters, self_uses
 from migrate.api import Codemod, Context, Example, PythonFile, Safety, dotted
 
 _OLD_PARAMETERS = {"img_metas", "gt_bboxes", "gt_labels", "gt_bboxes_list", "bbox_targets"}

@@ -23,6 +23,24 @@ BUILDERS = {
     **dict.fromkeys(("build_roi_extractor", "build_shared_head"), "MODELS"),
     "build_dataset": "DATASETS",
 }
+#: Names whose 3.x namesake takes or gives something else, or that have none.
+SUPPORT_MODULES = {
+    "inference": "init_detector inference_detector async_inference_detector show_result_pyplot",
+    "loops": "build_dataloader single_gpu_test multi_gpu_test build_dp build_ddp",
+    "training": "train_detector set_random_seed init_random_seed",
+    "root_logger": "get_root_logger",
+    "datasets": "CustomDataset",
+}
+SUPPORTED = {name: module for module, names in SUPPORT_MODULES.items() for name in names.split()}
+ELSEWHERE = {
+    "to_tensor": "mmcv.transforms.to_tensor",
+    "Compose": "mmcv.transforms.Compose",
+    "LoadImageFromFile": "mmcv.transforms.LoadImageFromFile",
+    "get_device": "mmengine.device.get_device",
+    "InstanceData": "mmengine.structures.InstanceData",
+}
+#: Calls that the script codemod takes out: 3.x has no use for them.
+NEEDLESS = ("replace_ImageToTensor", "rfnext_init_model", "compat_cfg", "setup_multi_processes")
 
 
 @dataclass(frozen=True)
@@ -87,6 +105,12 @@ def stock_name(qualified: str) -> StockName | None:
         )
 
     return max(all_named(name), key=fit, default=None)
+
+
+def has_successor(qualified: str) -> bool:
+    name, found = qualified.rpartition(".")[2], stock_name(qualified)
+    known = {*REGISTRIES, *BUILDERS, *SUPPORTED, *ELSEWHERE, *NEEDLESS, "OPTIMIZER_BUILDERS"}
+    return (name in known and name != "Compose") or bool(found and found.new)
 
 
 def releases() -> dict[int, str]:

@@ -30,7 +30,7 @@ class Release:
     def is_package(self, module: str) -> bool:
         return self.paths.get(module, "").endswith("__init__.py")
 
-    def route(self, qualified: str, seen: frozenset[str] = frozenset()) -> list[str]:
+    def import_chain(self, qualified: str, seen: frozenset[str] = frozenset()) -> list[str]:
         """Each name that an import of `qualified` passes through; empty if there is none such."""
         module, _, name = qualified.rpartition(".")
         if qualified in seen:
@@ -40,13 +40,13 @@ class Release:
             return [qualified] if is_outside or qualified in self.paths else []
         bound = self.file(module).bindings()
         if name in bound and bound[name] not in (None, qualified):
-            rest = self.route(bound[name] or "", seen | {qualified})
+            rest = self.import_chain(bound[name] or "", seen | {qualified})
             return [qualified, *rest] if rest else []
         if qualified in self.paths or name in bound:
             return [qualified]
         for source in self.starred(module):
             if self._exports(source, name) and (
-                rest := self.route(f"{source}.{name}", seen | {qualified})
+                rest := self.import_chain(f"{source}.{name}", seen | {qualified})
             ):
                 return [qualified, *rest]
         return []
@@ -76,7 +76,8 @@ class Release:
 
 def listed_names(file: PythonFile) -> list[ast.Constant] | None:
     """The entries of `__all__`; None if the module has none."""
-    statements = [s for s in file.tree.body if file.code(s).startswith("__all__")]
+    names = (name for name in file.nodes(ast.Name) if name.id == "__all__")
+    statements = list(dict.fromkeys(map(file.statement, names)))
     return [c for s in statements for c in file.nodes(ast.Constant, s)] if statements else None
 
 

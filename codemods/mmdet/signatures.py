@@ -4,7 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
-from codemods.to_3.plugin_code import CARRIED
+from codemods.mmdet.imports import CARRIED
 from migrate.api import Context
 
 

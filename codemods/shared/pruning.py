@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Collection, Iterable, Iterator
 
 from codemods.mmdet.release import listed_names
-from codemods.shared.layout import Layout
 from migrate.api import Context, PythonFile, dotted, last_name
 
 _Definition = ast.ClassDef | ast.FunctionDef
@@ -98,34 +97,21 @@ def remove_definitions(context: Context, path: str, names: Collection[str]) -> N
 
 def importers(context: Context, path: str) -> list[tuple[PythonFile, list[ast.alias]]]:
     """The other files that import a module or names from it, with those imports."""
-    layout = Layout(context)
     stem = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
-    found = []
-    for file in context.python_files(stem):
-        aliases = [a for a, name in file.imported() if _source(layout, file, a, name) == path]
-        if aliases and file.path != path:
-            found.append((file, aliases))
-    return found
+    files = (file for file in context.python_files(stem) if file.path != path)
+    return [(file, found) for file in files if (found := _imports_of(context, file, path))]
 
 
-def _source(layout: Layout, file: PythonFile, alias: ast.alias, name: str) -> str | None:
-    statement = file.statement(alias)
-    # A folder without `__init__.py` gives its modules no package name to be relative to.
-    if isinstance(statement, ast.ImportFrom) and statement.level == 1:
-        parts = [*posixpath.dirname(file.path).split("/"), statement.module, alias.name]
-        name = ".".join(filter(None, parts))
-    return layout.path_of(name.removesuffix(".*"), file.path)
+def _imports_of(context: Context, file: PythonFile, path: str) -> list[ast.alias]:
+    return [alias for alias, source in context.classes.imports(file).items() if source.path == path]
 
 
 def _drop_imports(context: Context, path: str, names: Collection[str] | None) -> None:
     """Drop the imports of `names` from a module; with None, every import of it."""
-    layout = Layout(context)
 
     def drop(file: PythonFile) -> None:
-        for alias, name in file.imported():
-            if (names is None or alias.name in names) and _source(
-                layout, file, alias, name
-            ) == path:
+        for alias in _imports_of(context, file, path):
+            if names is None or alias.name in names:
                 file.drop_import(alias)
         listed = listed_names(file) or []
         if names and any(one.value in names for one in listed):

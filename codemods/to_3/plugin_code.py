@@ -1,59 +1,38 @@
 """A plugin's own files and classes: which are still written for 2.x, and what they inherit."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from codemods.mmdet.mmdet_names import StockName, stock_name
+from codemods.mmdet.imports import CARRIED, imports_from, is_added, is_carried, other_toolbox
+from codemods.mmdet.mmdet_names import REGISTRIES, StockName, stock_name
 from codemods.mmdet.release import registrations
-from migrate.api import ClassIndex, ClassInfo, Context, PythonFile, Shape, dotted
+from migrate.api import ClassIndex, ClassInfo, Context, PythonFile, Shape, dotted, keyword
 
-CARRIED = "mmdet2"
 PLUGIN = (Shape.PLUGIN,)
-#: Toolboxes that are built on mmcv 1 or mmdet 2.x, and have their own migrations.
-OTHER_TOOLBOXES = ("mmseg", "mmdet3d", "mmtrack", "mmocr", "mmpose", "mmrotate", "mmfewshot")
 
-_OLD = re.compile(
-    r"^[ \t]*(?:from|import) +(?:mmcv\.(?:runner|parallel)|mmdet\.core"
-    r"|mmdet\.(?:models|datasets)\.(?:builder|pipelines))\b",
-    re.M,
+_OLD_MODULES = (
+    *("mmcv.runner", "mmcv.parallel", "mmdet.core"),
+    *("mmdet.models.builder", "mmdet.datasets.builder", "mmdet.datasets.pipelines"),
+    *(f"mmdet.{holder}.{name}" for holder in ("models", "datasets") for name in REGISTRIES),
 )
-_NEW = re.compile(
-    r"^[ \t]*(?:from|import) +(?:mmengine|mmdet_compat|mmdet2|mmcv\.transforms"
-    r"|mmdet\.(?:registry|structures|evaluation|engine|models\.task_modules))\b",
-    re.M,
+_NEW_MODULES = (
+    *("mmengine", "mmdet_compat", CARRIED, "mmcv.transforms", "mmdet.registry"),
+    *("mmdet.structures", "mmdet.evaluation", "mmdet.engine", "mmdet.models.task_modules"),
 )
 
 
-def is_added(path: str) -> bool:
-    return not {CARRIED, "mmdet_compat"}.isdisjoint(path.split("/"))
+def old_files(scan: Context) -> frozenset[str]:
+    """The files written for 2.x. Ask the scan: the codemods erase the signs."""
 
-
-def is_carried(file: PythonFile) -> bool:
-    return any(CARRIED in name.split(".") for _, name in file.imported())
-
-
-def other_toolbox(file: PythonFile) -> tuple[ast.alias, str] | None:
-    """A backbone that tries to register with several toolboxes still belongs to mmdet."""
-    tops = [(alias, name.partition(".")[0]) for alias, name in file.imported()]
-    if any(top.startswith("mmdet") for _, top in tops):
-        tops = [pair for pair in tops if not file.enclosing(pair[0], ast.Try)]
-    return next((pair for pair in tops if pair[1] in OTHER_TOOLBOXES), None)
-
-
-def old_files(context: Context) -> frozenset[str]:
-    """The files written for 2.x. Use it as a fact: the codemods erase the signs."""
-
-    def reads_old(path: str) -> bool:
-        text, file = context.read(path) or "", context.python(path)
-        if not file or is_added(path) or other_toolbox(file):
-            return False
+    def is_for_2(file: PythonFile) -> bool:
         # `from mmdet.apis import init_detector` reads the same in both series.
-        return bool(_OLD.search(text)) or (context.project.reached < 3 and not _NEW.search(text))
+        may_be = scan.project.reached < 3 and not imports_from(file, *_NEW_MODULES)
+        return may_be or imports_from(file, *_OLD_MODULES)
 
-    return frozenset(filter(reads_old, context.code_paths()))
+    files = (file for file in scan.python_files() if not is_added(file.path))
+    return frozenset(file.path for file in files if is_for_2(file) and not other_toolbox(file))
 
 
 def is_old(context: Context, file: PythonFile) -> bool:
@@ -93,6 +72,16 @@ class OwnClass:
             name: (file.qualified(method.value) or dotted(method.value) or "").rpartition(".")[2]
             for method, name in registrations(self.node)
         }
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether it is registered over any class of the same name."""
+        calls = (self.info.file.parent(method) for method, _ in registrations(self.node))
+        flags = (keyword(call, "force", 1) for call in calls if isinstance(call, ast.Call))
+        return any(getattr(flag, "value", flag) for flag in flags)
+
+    def descends_from(self, other: "OwnClass") -> bool:
+        return other.info in self.lineage
 
     def with_mixins(self) -> list[ClassInfo]:
         """The class, and those of its ancestors that override nothing until they are mixed in."""
@@ -145,10 +134,14 @@ def parameters(function: ast.FunctionDef) -> list[str]:
 def own_classes(context: Context, file: PythonFile | None = None) -> list[OwnClass]:
     """The project's classes, or those of one file."""
     index = context.classes
-    files = [file] if file else [f for f in context.python_files("class ") if not is_added(f.path)]
+    files = [file] if file else [f for f in context.python_files("class") if not is_added(f.path)]
     # Also those inside functions, which the index leaves out.
     infos = [ClassInfo(one, node) for one in files for node in one.nodes(ast.ClassDef)]
     return [_traced(index, info) for info in infos]
+
+
+def classes_by_type(context: Context) -> dict[str, OwnClass]:
+    return {name: own for own in own_classes(context) for name in own.registered}
 
 
 def _traced(index: ClassIndex, info: ClassInfo) -> OwnClass:

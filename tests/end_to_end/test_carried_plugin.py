@@ -42,7 +42,7 @@ def test_only_what_the_head_reaches_is_carried(sharp):
     assert (carried / "models/necks/fpn.py").read_text().startswith("# Copyright (c) OpenMMLab")
     assert "Apache License" in (carried / "LICENSE").read_text()
     assert re.match(
-        r"Carried model: [\d,]+ lines of mmdet 2.28.2 .*SharpHead", sharp.report["outcome"]
+        r"Model on 2.x code: [\d,]+ lines of mmdet 2.28.2 .*SharpHead", sharp.report["outcome"]
     )
     assert "DetectorAdapter" not in (sharp.project / "configs/plain.py").read_text()
     assert findings(sharp.report, "manual") == []
@@ -71,7 +71,7 @@ def test_the_stock_script_trains_and_validates_it(sharp, v3):
     assert "coco/bbox_mAP" in output
 
 
-def test_data_code_that_leans_on_2x_carries_the_whole_project(sharp, v2, v3):
+def test_data_code_that_needs_2x_carries_the_whole_project(sharp, v2, v3):
     project = write_tree(sharp.original, {"sharp/resize.py": OWN_RESIZE})
     for name, old, new in (
         ("plain", "type='Resize', img_scale", "type='LoudResize', img_scale"),
@@ -80,7 +80,7 @@ def test_data_code_that_leans_on_2x_carries_the_whole_project(sharp, v2, v3):
         config = project / "configs" / f"{name}.py"
         config.write_text(config.read_text().replace(old, new))
     report = upgrade(project, "--upstream", v2.site_packages)
-    assert re.match(r"Carried whole: .*LoudResize extends", report["outcome"])
+    assert re.match(r"Whole project on 2.x code: .*LoudResize extends", report["outcome"])
     assert findings(report, "manual") == []
     assert upgrade(project)["files"] == []
 

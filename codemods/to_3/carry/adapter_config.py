@@ -1,6 +1,6 @@
-from codemods.to_3.carry.carried_parts import ADAPTER, find_routes, model_types
+from codemods.mmdet.imports import CARRIED
+from codemods.to_3.carry.carried_parts import ADAPTER, carried_parts, model_types
 from codemods.to_3.custom_imports import add_custom_import
-from codemods.to_3.plugin_code import CARRIED
 from migrate.api import Config, ConfigCodemod, Context, Example, Shape, typed_dicts
 
 _USUAL_FIELDS = ["gt_bboxes", "gt_labels"]
@@ -53,7 +53,7 @@ class AdapterConfig(ConfigCodemod):
         if not context.matching(f"*{CARRIED}/__init__.py") or not config.has("model.type"):
             return
         types = model_types(config)
-        if ADAPTER in types or types.isdisjoint(context.once(find_routes).types):
+        if ADAPTER in types or types.isdisjoint(context.once(carried_parts).types):
             return
         model = config["model"]
         rest = {key: model.pop(key) for key in list(model) if key != "type"}

@@ -1,27 +1,24 @@
 """Which of a plugin's files and configs stay on carried 2.x code, and which go native."""
 
+import ast
+import re
 from dataclasses import dataclass
 
-from codemods.shared.layout import Layout
-from codemods.to_3.carry.reasons import (
-    Reason,
-    Side,
-    class_reasons,
-    file_reasons,
-    lacking_names,
-)
-from codemods.to_3.plugin_code import OwnClass, is_carried, old_files, own_classes
+from codemods.mmdet.imports import CARRIED, imports_from, is_carried
+from codemods.to_3.carry.reasons import Reason, Side, class_reasons, file_reasons, lacking_names
+from codemods.to_3.plugin_code import OwnClass, old_files, own_classes
 from migrate.api import Config, Context, resolved_configs, typed_dicts
 
 ADAPTER = "DetectorAdapter"
 #: Stock parts that had gone by 2.28, so that the config codemods know no equal of them.
 IRREPRODUCIBLE = frozenset({"TransformerHead"})
+_NAMING_FIELDS = ("id", "attr", "name", "value")
 _NOT_MODELS = {"DATASETS", "PIPELINES", "HOOKS", "RUNNERS", "OPTIMIZERS", "OPTIMIZER_BUILDERS"}
 _HEADS = ("models.dense_heads", "models.roi_heads", "models.detectors", "models.seg_heads")
 
 
 @dataclass(frozen=True)
-class Routes:
+class CarriedParts:
     reasons: tuple[Reason, ...]
     files: frozenset[str]
     """The files whose imports are to point at carried code."""
@@ -31,8 +28,8 @@ class Routes:
     """The configs with such a model that is not behind the adapter yet."""
 
     @property
-    def is_whole(self) -> bool:
-        return any(reason.side is Side.WHOLE for reason in self.reasons)
+    def needs_everything(self) -> bool:
+        return any(reason.side is Side.DATA_OR_TRAINING for reason in self.reasons)
 
 
 def model_types(config: Config) -> set[str]:
@@ -40,7 +37,7 @@ def model_types(config: Config) -> set[str]:
     return {*map(str, types), str(config.find("model.detector", ""))} - {""}
 
 
-def find_routes(context: Context) -> Routes:
+def carried_parts(context: Context) -> CarriedParts:
     old = frozenset(filter(context.selected, context.scan.fact(old_files)))
     classes = own_classes(context)
     reasons = [
@@ -53,34 +50,42 @@ def find_routes(context: Context) -> Routes:
     models = [own for own in classes if _is_model_code(own)]
     with_models = {own.info.file.path for own in models}
     for file in filter(None, map(context.python, sorted(old))):
-        reasons += file_reasons(file, file.path in with_models)
+        reasons += file_reasons(context, file, file.path in with_models)
 
     configs = {p: c for p, c in resolved_configs(context).items() if "model" in c}
     named = {path: model_types(config) for path, config in configs.items()}
     own_types = {name for own in classes for name in own.registered}
-    leaning = {reason.path for reason in reasons}
+    needing = {reason.path for reason in reasons}
     for path in filter(context.selected, configs):
         for name in sorted(named[path] & IRREPRODUCIBLE - own_types):
             reasons.append(Reason(Side.MODEL, path, 1, f"3.3 cannot reproduce {name}"))
 
-    leaning |= {own.info.file.path for own in models if is_carried(own.info.file)}
-    files, types = _closure(context, models, named, leaning)
+    needing |= {own.info.file.path for own in models if is_carried(own.info.file)}
+    files, types = _closure(context, models, named, needing)
     waiting = (p for p, names in named.items() if names & types and ADAPTER not in names)
     waiting = (p for p in waiting if not configs[p].has("train_dataloader"))
-    return Routes(tuple(reasons), files & old, types, frozenset(filter(context.selected, waiting)))
+    return CarriedParts(
+        tuple(reasons), files & old, types, frozenset(filter(context.selected, waiting))
+    )
 
 
 def _is_unused(context: Context, own: OwnClass) -> bool:
     """A type that nothing names is not worth the whole project; it gets a finding instead."""
-    paths = context.matching("*.py", "*.sh", "*.md", "*.ipynb")
-    others = [path for path in paths if not path.endswith("__init__.py")]
-    if not own.registered or not any(map(context.is_config, others)):
+    paths = [path for path in context.matching("*.py") if not path.endswith("__init__.py")]
+    if not own.registered or not any(map(context.is_config, paths)):
         return False
     names = {own.info.name, *own.registered}
-    texts = (
-        (context.read(path) or "").replace(own.info.file.code(own.node), "") for path in others
-    )
-    return not any(name in text for text in texts for name in names)
+    inside = set(ast.walk(own.node))
+    for path in paths:
+        if any(name in (context.read(path) or "") for name in names) and (
+            file := context.python(path)
+        ):
+            nodes = (node for node in ast.walk(file.tree) if node not in inside)
+            if any(getattr(n, field, None) in names for n in nodes for field in _NAMING_FIELDS):
+                return False
+    option = re.compile(rf"(?m)^[^#\n]*type\W+({'|'.join(map(re.escape, names))})\b")
+    commands = context.matching("*.sh", "*.md", "*.ipynb")
+    return not any(option.search(context.read(path) or "") for path in commands)
 
 
 def _is_model_code(own: OwnClass) -> bool:
@@ -91,10 +96,10 @@ def _is_model_code(own: OwnClass) -> bool:
 
 
 def _closure(
-    context: Context, models: list[OwnClass], named: dict[str, set[str]], leaning: set[str]
+    context: Context, models: list[OwnClass], named: dict[str, set[str]], needing: set[str]
 ) -> tuple[frozenset[str], frozenset[str]]:
     """One model runs on one series, so what stands beside a carried part is carried too."""
-    layout, files = Layout(context), set(leaning)
+    files = set(needing)
     while True:
         types = IRREPRODUCIBLE | {
             name for own in models if own.info.file.path in files for name in own.registered
@@ -110,7 +115,7 @@ def _closure(
             if inherits or (in_carried and not is_lent and _needs_mmdet(own)):
                 more |= {one.file.path for one in own.lineage}
         for file in filter(None, map(context.python, files)):
-            helpers = filter(None, map(context.python, layout.imported_by(file)))
+            helpers = context.classes.imports(file).values()
             more |= {helper.path for helper in helpers if lacking_names(helper)}
         if more <= files:
             return frozenset(files), types
@@ -122,4 +127,4 @@ def _is_head(own: OwnClass) -> bool:
 
 
 def _needs_mmdet(own: OwnClass) -> bool:
-    return any(name.startswith("mmdet") for _, name in own.info.file.imported())
+    return imports_from(own.info.file, "mmdet", CARRIED)

@@ -1,7 +1,7 @@
 from packaging.version import Version
 
+from codemods.mmdet.imports import CARRIED
 from codemods.to_3.carry.package import carried_version
-from codemods.to_3.plugin_code import CARRIED
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape, rename, typed_dicts
 
 _RPN = "model = dict(test_cfg=dict(rpn=dict({})))\n"
@@ -31,9 +31,10 @@ class CarriedSpellings(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        release = context.once(_carried_release)
-        if not release or not (context.project.shape is Shape.FORK or config.has("model.detector")):
+        stated = context.once(carried_version)
+        if not stated or not (context.project.shape is Shape.FORK or config.has("model.detector")):
             return
+        release = Version(stated)
         for key in ("model.train_cfg.rpn_proposal", "model.test_cfg.rpn"):
             section = config.find(key)
             if release < Version("2.10") and config.has(f"{key}.nms.iou_threshold"):
@@ -45,9 +46,3 @@ class CarriedSpellings(ConfigCodemod):
             if part["type"] == "SSDNeck" and release < Version("2.14"):
                 message = f"the carried mmdet {release} has SSD's extra layers in the backbone"
                 config.report(Safety.MANUAL, part, message, "restore the old backbone and neck")
-
-
-def _carried_release(context: Context) -> Version | None:
-    tops = context.matching(f"{CARRIED}/__init__.py", f"*/{CARRIED}/__init__.py")
-    stated = carried_version(context, tops[0].removesuffix("/__init__.py")) if tops else None
-    return Version(stated) if stated else None

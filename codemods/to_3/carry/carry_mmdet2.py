@@ -1,10 +1,12 @@
 import ast
 import posixpath
+from collections.abc import Sequence
 
 from codemods.mmdet import upstream
+from codemods.mmdet.imports import CARRIED, imports_from, is_added, is_carried
 from codemods.shared.support import add_support
 from codemods.to_3.carry import package
-from codemods.to_3.carry.carried_parts import Routes, find_routes, model_types
+from codemods.to_3.carry.carried_parts import CarriedParts, carried_parts, model_types
 from codemods.to_3.carry.choice import (
     Carrying,
     carried_folder,
@@ -13,14 +15,9 @@ from codemods.to_3.carry.choice import (
     mmdet_importers,
     what_to_carry,
 )
-from codemods.to_3.carry.needed_modules import Reach
+from codemods.to_3.carry.needed_modules import NeededModules
 from codemods.to_3.carry.reasons import Reason, Side
-from codemods.to_3.plugin_code import (
-    CARRIED,
-    is_added,
-    is_carried,
-    own_classes,
-)
+from codemods.to_3.plugin_code import own_classes
 from migrate.api import (
     Codemod,
     Context,
@@ -51,7 +48,7 @@ class Carry(Codemod):
     """Copy into the project the mmdet 2.x modules that it cannot do without.
 
     A class that overrides or calls what 3.3 changed is not rewritten: half-converted heads train
-    without complaint and give other numbers. The modules that it reaches are copied to `mmdet2/`
+    without complaint and give other numbers. The modules that it needs are copied to `mmdet2/`
     from the release it was written for, and ported with the fork codemods.
 
     If only the model needs them, it runs behind `DetectorAdapter` beside stock mmdet 3. If the
@@ -78,28 +75,24 @@ class Carry(Codemod):
             _Carrying(context).beneath_fork(mmdet_importers(context))
         if context.project.shape is Shape.FORK:
             return
-        routes = find_routes(context)
+        parts = carried_parts(context)
         if carrying is Carrying.MODELS:
-            _Carrying(context).models(routes)
+            _Carrying(context).models(parts)
         elif carrying is Carrying.EVERYTHING:
-            _Carrying(context).everything(routes)
-        elif not routes.reasons and not routes.configs:
-            if context.project.shape is Shape.PLUGIN and not _has_carried(context):
+            _Carrying(context).everything(parts)
+        elif not parts.reasons and not parts.configs:
+            if context.project.shape is Shape.PLUGIN and not package.carried_version(context):
                 context.describe_outcome("Native mmdet 3.3 code and configs; nothing is carried.")
         elif context.project.origin.major < 2:
             fix = "port it to mmdet 2.x by hand, then run again with --from and that release"
-            for reason in routes.reasons:
+            for reason in parts.reasons:
                 message = f"{reason.text}, and 1.x cannot be carried: it has no wheels"
                 context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
         else:
             fix = "rewrite it for mmdet 3, or migrate the whole 2.x project in one run"
-            for reason in routes.reasons:
+            for reason in parts.reasons:
                 message = f"not migrated: {reason.text}, so the whole project must stay on 2.x code"
                 context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
-
-
-def _has_carried(context: Context) -> bool:
-    return bool(context.matching(f"{CARRIED}/__init__.py", f"*/{CARRIED}/__init__.py"))
 
 
 class _Carrying:
@@ -110,31 +103,32 @@ class _Carrying:
         self.name = f"{context.project.package}.{CARRIED}" if inside else CARRIED
         self.choice, release = context.scan.fact(choose_release), context.scan.fact(carried_release)
         own_types = {name for own in own_classes(context) for name in own.registered}
-        self.reach = Reach(release, own_types)
+        self.needed = NeededModules(release, own_types)
 
-    def models(self, routes: Routes) -> None:
+    def models(self, parts: CarriedParts) -> None:
         context = self.context
         add_support(context, "detector_adapter")
-        self.reach.has_data_side = False
-        self.reach.add_name("mmdet.models.build_detector")
+        self.needed.has_data_side = False
+        self.needed.add_name("mmdet.models.build_detector")
         for config in resolved_configs(context).values():
-            if (types := model_types(config)) & routes.types:
-                self.reach.add_types(types)
+            if (types := model_types(config)) & parts.types:
+                self.needed.add_types(types)
         self._add_earlier_imports()
-        files = list(filter(None, map(context.python, sorted(routes.files))))
+        files = list(filter(None, map(context.python, sorted(parts.files))))
         lines = self._write(files, _DATA_SIDE)
-        if package.MASKS in self.reach.sources():
+        if package.MASKS in self.needed.sources():
             context.write(package.MASKS.replace("mmdet", self.folder, 1), package.SHARED_MASKS)
-        self._explain(routes.reasons)
+        self._explain(parts.reasons)
         context.describe_outcome(
-            f"Carried model: {self._summary(lines, routes.reasons)}. {len(routes.configs)} "
+            f"Model on 2.x code: {self._summary(lines, parts.reasons)}. {len(parts.configs)} "
             "config(s) run that 2.x code behind DetectorAdapter, with mmdet 3.3's data, runner "
             "and metrics. The rest is native 3.3."
         )
 
-    def everything(self, routes: Routes) -> None:
+    def everything(self, parts: CarriedParts) -> None:
         context = self.context
-        scripts = {} if context.code_paths("train_detector(") else self._stock_scripts()
+        trains = (f.calls_named("train_detector") for f in context.python_files("train_detector"))
+        scripts = {} if any(trains) else self._stock_scripts()
         for path, text in scripts.items():
             context.write(path, text)
             context.advise(f"Use {path} in place of mmdet's own, which reads 3.x configs only.")
@@ -142,10 +136,10 @@ class _Carrying:
         lines = self._write(
             [*mmdet_importers(context), *filter(None, map(context.python, scripts))]
         )
-        reasons = [reason for reason in routes.reasons if reason.side is Side.WHOLE]
+        reasons = [reason for reason in parts.reasons if reason.side is Side.DATA_OR_TRAINING]
         self._explain(reasons)
         context.describe_outcome(
-            f"Carried whole: {self._summary(lines, reasons)}. The project keeps its 2.x models, "
+            f"Whole project on 2.x code: {self._summary(lines, reasons)}. It keeps its models, "
             "data code and scripts, and is migrated as a fork onto mmengine and mmcv 2."
         )
 
@@ -159,7 +153,7 @@ class _Carrying:
         )
 
     def _stock_scripts(self) -> dict[str, str]:
-        sources, root = self.reach.release.sources, posixpath.dirname(self.folder)
+        sources, root = self.needed.release.sources, posixpath.dirname(self.folder)
         names = [name for name in ("train", "test") if f"{upstream.TOOLS}/{name}.py" in sources]
         if not names:
             message = "this release's wheel has no train.py, and mmdet 3's cannot run 2.x data code"
@@ -171,33 +165,32 @@ class _Carrying:
 
     def _add_all_types(self) -> None:
         for config in resolved_configs(self.context).values():
-            self.reach.add_types(str(part["type"]) for part in typed_dicts(config))
+            self.needed.add_types(str(part["type"]) for part in typed_dicts(config))
 
     def _add_earlier_imports(self) -> None:
         """What an earlier run carried stays."""
         for file in filter(is_carried, self.context.python_files(CARRIED)):
-            text = file.text.replace("mmdet.", "stock.").replace(self.name, "mmdet")
             if not is_added(file.path):
-                self.reach.add_file(PythonFile(file.path, text, file.name))
+                self.needed.add_file(file, package=self.name)
 
     def _write(self, files: list[PythonFile], staying: tuple[str, ...] = ()) -> int:
-        context, release = self.context, self.reach.release
+        context, release = self.context, self.needed.release
         fix = "give the release that the project was written for with --from"
         paths = list(dict.fromkeys(file.path for file in files))
         for path in paths:
             context.edit(path, lambda file: package.skip_detours(file, release))
         for file in filter(None, map(context.python, paths)):
-            for node, name in self.reach.add_file(file, staying):
+            for node, name in self.needed.add_file(file, staying):
                 if not file.enclosing(node, ast.Try):
                     message = f"mmdet {release.version} has no {name}"
                     context.report(Safety.MANUAL, file.path, node, message, fix)
         for path in paths:
             context.edit(path, lambda file: package.repoint(file, self.name, staying))
-        lines = package.write_package(context, self.reach, self.folder, self.name)
+        lines = package.write_package(context, self.needed, self.folder, self.name)
         if not staying:
-            texts = self.reach.sources().values()
-            needed = [name for name in _REQUIREMENTS if any(name in text for text in texts)]
-            command = f"pip install {' '.join(needed)}"
+            copied = [release.file(module) for module in self.needed.modules]
+            names = [one for one in _REQUIREMENTS if any(imports_from(f, one) for f in copied)]
+            command = f"pip install {' '.join(names)}"
             context.advise(f"Require what {self.name} imports; mmdet used to bring it.", command)
         top = f"{self.folder}/__init__.py"
         if release.version.split(".")[:2] != self.choice.version.split(".")[:2]:
@@ -211,15 +204,15 @@ class _Carrying:
             )
         return lines
 
-    def _explain(self, reasons: list[Reason] | tuple[Reason, ...]) -> None:
+    def _explain(self, reasons: Sequence[Reason]) -> None:
         first = {reason.path: reason for reason in reversed(reasons)}
         for reason in first.values():
             message = f"stays 2.x code, on {self.name}: {reason.text}"
             self.context.report(Safety.SAFE, reason.path, reason.line, message)
 
-    def _summary(self, lines: int, reasons: list[Reason] | tuple[Reason, ...]) -> str:
+    def _summary(self, lines: int, reasons: Sequence[Reason]) -> str:
         texts = list({reason.path: reason.text for reason in reversed(reasons)}.values())[::-1]
         more = len(texts) - _SHOWN_REASONS
         why = "; ".join(texts[:_SHOWN_REASONS]) + (f"; and {more} more" if more > 0 else "")
-        copied = f"{lines:,} lines of mmdet {self.reach.release.version} are in {self.folder}/"
+        copied = f"{lines:,} lines of mmdet {self.needed.release.version} are in {self.folder}/"
         return f"{copied} ({why})" if why else copied

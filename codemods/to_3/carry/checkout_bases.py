@@ -13,14 +13,7 @@ from codemods.to_3.carry.outside_bases import (
     missing_bases,
     stated_bases,
 )
-from migrate.api import (
-    Codemod,
-    Context,
-    Example,
-    PythonFile,
-    Safety,
-    dotted,
-)
+from migrate.api import Codemod, Context, Example, PythonFile, Safety, dotted
 
 _FIRST_WITH_CONFIGS = "2.15.0"
 

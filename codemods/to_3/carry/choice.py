@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from enum import Enum
 
 from codemods.mmdet import upstream
+from codemods.mmdet.imports import CARRIED, is_added, mmdet_uses
 from codemods.mmdet.mmdet_names import all_named, releases
 from codemods.mmdet.release import Release
 from codemods.shared.layout import import_root
 from codemods.shared.support import is_support
-from codemods.to_3.carry.carried_parts import find_routes
-from codemods.to_3.carry.needed_modules import mmdet_uses
+from codemods.to_3.carry.carried_parts import carried_parts
 from codemods.to_3.carry.package import carried_version
-from codemods.to_3.plugin_code import CARRIED, is_added, own_classes
+from codemods.to_3.plugin_code import own_classes
 from migrate.api import Context, PythonFile, Shape, resolved_configs, typed_dicts
 
 
@@ -35,10 +35,10 @@ def what_to_carry(scan: Context) -> Carrying | None:
         return (
             Carrying.BENEATH_FORK if project.package != "mmdet" and mmdet_importers(scan) else None
         )
-    parts = find_routes(scan)
+    parts = scan.fact(carried_parts)
     if not (parts.reasons or parts.configs) or project.origin.major != 2:
         return None
-    if not parts.is_whole:
+    if not parts.needs_everything:
         return Carrying.MODELS
     return None if project.scope or project.reached == 3 else Carrying.EVERYTHING
 
@@ -61,7 +61,7 @@ def carried_release(scan: Context) -> Release:
 
 def choose_release(context: Context) -> Choice:
     """The stated one, or the first later one that has all it uses; else the last one that fits."""
-    if before := carried_version(context, carried_folder(context)):
+    if before := carried_version(context):
         return Choice(before, "carried before")
     known, origin = releases(), context.project.origin
     classes = own_classes(context)
@@ -85,7 +85,7 @@ def choose_release(context: Context) -> Choice:
         return Choice(known[first], f"the project states {origin}, but {needs} came later")
 
     # It cannot have run on a release that already registered one of its own names.
-    unforced = [own for own in classes if "force=True" not in own.info.file.text]
+    unforced = [own for own in classes if not own.is_forced]
     clashes = [one.since - 1 for own in unforced for n in own.registered for one in all_named(n)]
     limits = [*clashes, *(span[1] for span in spans.values())]
     last = min((limit for limit in limits if limit >= first), default=max(known))

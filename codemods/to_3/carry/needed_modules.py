@@ -1,38 +1,30 @@
-"""The part of a release that some names reach, as a package under another name."""
+"""The part of a release that a project needs, as a package under another name."""
 
 import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from codemods.mmdet.imports import mmdet_uses
 from codemods.mmdet.release import Release, listed_names
-from migrate.api import PythonFile, dotted
-
-_STATED_TYPE = re.compile(r"""\btype['"]?\]? ?[=:] ?['"](\w+)['"]""")
-_DOCSTRING = re.compile(r'""".*?"""', re.S)
+from migrate.api import PythonFile
 
 
-def stated_types(text: str) -> set[str]:
+def stated_types(file: PythonFile) -> Iterator[str]:
     """The types that code builds by name, such as the defaults of its arguments."""
-    return set(_STATED_TYPE.findall(_DOCSTRING.sub("", text)))
+    for text in file.nodes(ast.Constant):
+        match file.parent(text):
+            case ast.keyword("type") | ast.Assign([ast.Attribute(attr="type") | ast.Name("type")]):
+                yield str(text.value)
+            case ast.Assign([ast.Subscript(slice=ast.Constant("type"))]):
+                yield str(text.value)
+            case ast.Dict(keys, values) if text in values:
+                if getattr(keys[values.index(text)], "value", None) == "type":
+                    yield str(text.value)
+            case ast.arguments() | ast.Call(args=[ast.Constant("type"), _]):
+                yield str(text.value)
 
 
-def mmdet_uses(file: PythonFile) -> Iterator[tuple[ast.AST, str]]:
-    """What a file takes from mmdet, by import or as an attribute of an imported module."""
-    imported = [pair for pair in file.imported() if pair[1].partition(".")[0] == "mmdet"]
-    yield from imported
-    for node in file.nodes(ast.Attribute) if imported else ():
-        if isinstance(node.value, ast.Name | ast.Attribute) and dotted(node):
-            name = file.qualified(node) or ""
-            if name.startswith("mmdet.") and is_module(name.rpartition(".")[0]):
-                yield node, name
-
-
-def is_module(qualified: str) -> bool:
-    """By mmdet's naming: classes and registries have capitals."""
-    return qualified.islower()
-
-
-class Reach:
+class NeededModules:
     """Whole modules are kept or left out; only the packages' `__init__.py` are cut down."""
 
     def __init__(self, release: Release, own_types: Iterable[str] = ()) -> None:
@@ -48,12 +40,12 @@ class Reach:
         """False if the release has no such name."""
         if qualified.endswith(".*"):
             return self._add_everything_in(qualified[:-2])
-        route = self.release.route(qualified)
-        for name in route:
+        chain = self.release.import_chain(qualified)
+        for name in chain:
             if name not in self._names and name.startswith("mmdet."):
                 self._names.add(name)
                 self._add_module(name if name in self.release.paths else name.rpartition(".")[0])
-        return bool(route)
+        return bool(chain)
 
     def add_types(self, types: Iterable[str]) -> None:
         for name in sorted(set(types) - self._seen_types):
@@ -64,15 +56,15 @@ class Reach:
                 self.add_name(qualified)
                 while "." in module:
                     module = module.rpartition(".")[0]
-                    if self.release.route(f"{module}.{name}")[-1:] == [qualified]:
+                    if self.release.import_chain(f"{module}.{name}")[-1:] == [qualified]:
                         self.add_name(f"{module}.{name}")
 
     def add_file(
-        self, file: PythonFile, leaving: tuple[str, ...] = ()
+        self, file: PythonFile, leaving: tuple[str, ...] = (), package: str = "mmdet"
     ) -> list[tuple[ast.AST, str]]:
         """Add what a file uses, and return its imports that the release does not have."""
-        self.add_types(stated_types(file.text))
-        uses = [(node, name) for node, name in mmdet_uses(file) if not name.startswith(leaving)]
+        self.add_types(stated_types(file))
+        uses = [pair for pair in mmdet_uses(file, package) if not pair[1].startswith(leaving)]
         if not self.has_data_side:
             late = {node for node, _ in uses if file.enclosing(node, ast.FunctionDef)}
             uses = [(n, name) for n, name in uses if n not in late or ".datasets" not in name]

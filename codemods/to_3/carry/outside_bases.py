@@ -12,8 +12,7 @@ _BESIDE_STOCK = re.compile(r"(?:^|/)configs/(.+)")
 
 def bases_in_checkouts(context: Context) -> dict[str, dict[ast.expr, str]]:
     paths = [p for p in context.matching("*.py") if context.selected(p) and context.is_config(p)]
-    texts = {path: context.read(path) or "" for path in paths}
-    likely = (p for p, t in texts.items() if "_base_" in t and (context.upstream or "mmdet" in t))
+    likely = (p for p in paths if context.upstream or "mmdet" in f"{p}{context.read(p)}".lower())
     files = filter(None, map(context.python, likely))
     return {file.path: found for file in files if (found := missing_bases(context, file))}
 

@@ -2,11 +2,11 @@
 
 import ast
 import posixpath
-import re
 
+from codemods.mmdet.imports import CARRIED
 from codemods.mmdet.release import Release
 from codemods.mmdet.upstream import LICENSE
-from codemods.to_3.carry.needed_modules import Reach
+from codemods.to_3.carry.needed_modules import NeededModules
 from migrate.api import Context, PythonFile
 
 _HEADER = '''"""What this project uses of mmdet {version}, ported to mmengine and mmcv 2.
@@ -25,15 +25,21 @@ from mmdet.structures.mask.structures import *  # noqa: F401,F403
 '''
 
 
-def carried_version(context: Context, folder: str) -> str | None:
-    match = re.search(r"__version__ = '(.+)'", context.read(f"{folder}/__init__.py") or "")
-    return match[1] if match else None
+def carried_version(context: Context) -> str | None:
+    """The release that an earlier step or run has carried from, if any has."""
+    paths = context.matching(f"{CARRIED}/__init__.py", f"*/{CARRIED}/__init__.py")
+    top = context.python(paths[0]) if paths else None
+    for statement in top.tree.body if top else ():
+        match statement:
+            case ast.Assign([ast.Name("__version__")], ast.Constant(str(version))):
+                return version
+    return None
 
 
-def write_package(context: Context, reach: Reach, folder: str, name: str) -> int:
+def write_package(context: Context, needed: NeededModules, folder: str, name: str) -> int:
     """Add what the package lacks, keeping its owner's edits. Returns the number of lines added."""
-    release = reach.release
-    sources = {"mmdet/__init__.py": _HEADER.format(version=release.version), **reach.sources()}
+    release = needed.release
+    sources = {"mmdet/__init__.py": _HEADER.format(version=release.version), **needed.sources()}
     if LICENSE in release.sources:
         sources[f"mmdet/{LICENSE}"] = release.sources[LICENSE]
     lines = 0
@@ -54,7 +60,7 @@ def repoint(file: PythonFile, package: str, staying: tuple[str, ...] = ()) -> No
         module = statement.module or ""
         if not statement.level and _is_mmdet(module) and not module.startswith(staying):
             code = file.code(statement).replace("mmdet", package, 1)
-            if re.match(r"[^\n]*\(\w", code):  # continuation lines are aligned with the bracket
+            if statement.names[0].lineno == statement.lineno:  # later lines align with the bracket
                 code = code.replace("\n", "\n" + " " * (len(package) - len("mmdet")))
             file.replace(statement, code)
     for plain in file.nodes(ast.Import):
@@ -72,10 +78,10 @@ def repoint(file: PythonFile, package: str, staying: tuple[str, ...] = ()) -> No
 def skip_detours(file: PythonFile, release: Release) -> None:
     """`from a_head import reduce_mean` would carry a head that only happens to import it."""
     for alias, name in file.imported():
-        route = release.route(name) if _is_mmdet(name) else []
-        is_detour = len(route) > 1 and not release.is_package(name.rpartition(".")[0])
-        if is_detour and isinstance(file.statement(alias), ast.ImportFrom) and _is_mmdet(route[1]):
-            file.move_import(alias, route[1])
+        chain = release.import_chain(name) if _is_mmdet(name) else []
+        is_detour = len(chain) > 1 and not release.is_package(name.rpartition(".")[0])
+        if is_detour and isinstance(file.statement(alias), ast.ImportFrom) and _is_mmdet(chain[1]):
+            file.move_import(alias, chain[1])
 
 
 def _is_mmdet(module: str) -> bool:

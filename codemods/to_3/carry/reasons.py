@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from codemods.mmdet.imports import mmdet_uses
+from codemods.mmdet.methods import OLD_CALLS, SERVED, SIDELINES
 from codemods.mmdet.mmcv_names import SUPPORTED
-from codemods.mmdet.mmdet_names import StockName, stock_name
-from codemods.to_3.carry.needed_modules import mmdet_uses
+from codemods.mmdet.mmdet_names import StockName, has_successor, stock_name
 from codemods.to_3.plugin.apex import is_apex_part
-from codemods.to_3.plugin.datasets import SERVED, unserved_construction
-from codemods.to_3.plugin.mmdet_names import has_successor
-from codemods.to_3.plugin.plugin_transforms import unserved_key
-from codemods.to_3.plugin.training_copy import additions, training_functions
-from codemods.to_3.plugin.wrapping_detectors import only_wraps
+from codemods.to_3.plugin.datasets import unserved_construction
+from codemods.to_3.plugin.detectors import only_wraps
+from codemods.to_3.plugin.training_functions import is_stock_copy, training_functions
+from codemods.to_3.plugin.transforms import unserved_key
 from codemods.to_3.plugin_code import OwnClass, members, self_uses
-from migrate.api import PythonFile, dotted, last_name
+from migrate.api import Context, PythonFile, dotted, last_name
 
 
 class Side(Enum):
     MODEL = "model"
     """The detector needs 2.x; loaders, runner and metrics can be 3.3's."""
-    WHOLE = "whole"
+    DATA_OR_TRAINING = "data or training"
     """The data code or the training loop needs it too."""
 
 
@@ -33,9 +33,6 @@ class Reason:
     text: str
 
 
-#: Losing these costs a tool, not the training or the test; the last check reports them.
-SIDELINES = {"forward_dummy", "onnx_export", "show_result", "async_simple_test"}
-OLD_CALLS = {"forward_train", "simple_test", "simple_test_rpn", "get_bboxes", "aug_test"}
 #: What is registered here is called with other arguments in 3.x.
 OLD_PROTOCOLS = {"HEADS", "DETECTORS", "BBOX_ASSIGNERS", "BBOX_SAMPLERS", "MATCH_COST"}
 OLD_BUILDERS = {"build_assigner", "build_sampler", "build_head", "build_match_cost"}
@@ -52,21 +49,23 @@ def class_reasons(own: OwnClass) -> Iterator[Reason]:
         # Carrying helps only where the support code for forks has that parent.
         is_served = name in SUPPORTED and name.endswith(("Hook", "Runner", "DataParallel"))
         if is_served and not is_apex_part(own):
-            yield reason(Side.WHOLE, own.node, f"extends mmcv's {name}")
+            yield reason(Side.DATA_OR_TRAINING, own.node, f"extends mmcv's {name}")
     for parent in own.parents:
-        side = Side.MODEL if _is_model_part(parent) else Side.WHOLE
-        for node, text in _leanings(own, parent):
+        side = Side.MODEL if _is_model_part(parent) else Side.DATA_OR_TRAINING
+        for node, text in _changed_members(own, parent):
             yield reason(side, node, text)
     if "DETECTORS" in registries or any(p.is_in("models.detectors") for p in own.parents):
         for name in sorted(STEPS & own.info.methods.keys()):
-            yield reason(Side.WHOLE, own.info.methods[name], f"has its own {name}")
+            yield reason(Side.DATA_OR_TRAINING, own.info.methods[name], f"has its own {name}")
     if not own.parents:
         for registry in sorted(registries & OLD_PROTOCOLS):
             yield reason(Side.MODEL, own.node, f"has the 2.x interface of {registry}")
         if "DATASETS" in registries:
-            yield reason(Side.WHOLE, own.node, "is a dataset that yields 2.x batches")
+            yield reason(Side.DATA_OR_TRAINING, own.node, "is a dataset that yields 2.x batches")
         if "PIPELINES" in registries and (found := unserved_key(own)):
-            yield reason(Side.WHOLE, own.node, f"works on {found}, which 3.x pipelines lack")
+            yield reason(
+                Side.DATA_OR_TRAINING, own.node, f"works on {found}, which 3.x pipelines lack"
+            )
     if registries & {"MODELS", "BACKBONES", "NECKS", *OLD_PROTOCOLS} and not only_wraps(own):
         for call in own.info.file.calls_named(*OLD_CALLS, within=own.node):
             yield reason(Side.MODEL, call, f"calls {last_name(call.func)}")
@@ -74,32 +73,35 @@ def class_reasons(own: OwnClass) -> Iterator[Reason]:
             yield reason(Side.MODEL, own.info.methods[name], f"defines {name}")
 
 
-def file_reasons(file: PythonFile, has_model_code: bool) -> Iterator[Reason]:
+def file_reasons(context: Context, file: PythonFile, has_model_code: bool) -> Iterator[Reason]:
     for function in training_functions(file):
-        for node, text in additions(file, function)[:1]:
-            yield Reason(Side.WHOLE, file.path, node.lineno, f"its own {function.name} {text}")
+        if not is_stock_copy(context, file, function.name):
+            text = f"its {function.name} sets up mmcv's runner, and is not a copy of mmdet's"
+            yield Reason(Side.DATA_OR_TRAINING, file.path, function.lineno, text)
     for use, name in lacking_names(file):
         line, bare = getattr(use, "lineno", 1), name.rpartition(".")[2]
         found = stock_name(name)
         if found and found.is_in("datasets") and not _is_script(file):
-            yield Reason(Side.WHOLE, file.path, line, f"it uses 2.x's {bare}")
+            yield Reason(Side.DATA_OR_TRAINING, file.path, line, f"it uses 2.x's {bare}")
         elif has_model_code:
             yield Reason(Side.MODEL, file.path, line, f"it uses 2.x's {bare}")
 
 
 def lacking_names(file: PythonFile) -> list[tuple[ast.AST, str]]:
     """What a file takes from mmdet 2.x that 3.3 has no equal of."""
-    retired = bool(training_functions(file))
+    if training_functions(file):  # it is replaced, or it takes the whole project to carried code
+        return []
     return [
         (use, name)
         for use, name in mmdet_uses(file)
-        if stock_name(name) and not retired
+        if stock_name(name)
         if not has_successor(name) or name.rpartition(".")[2] in OLD_BUILDERS
     ]
 
 
 def _is_script(file: PythonFile) -> bool:
-    return "__main__" in file.text or not file.nodes(ast.FunctionDef)
+    has_main = any(text.value == "__main__" for text in file.nodes(ast.Constant))
+    return has_main or not file.nodes(ast.FunctionDef)
 
 
 def _is_model_part(parent: StockName) -> bool:
@@ -108,7 +110,7 @@ def _is_model_part(parent: StockName) -> bool:
     )
 
 
-def _leanings(own: OwnClass, parent: StockName) -> Iterator[tuple[ast.stmt | ast.expr, str]]:
+def _changed_members(own: OwnClass, parent: StockName) -> Iterator[tuple[ast.stmt | ast.expr, str]]:
     is_dataset = parent.is_in("datasets") and parent.name.endswith("Dataset")
     is_wrapper = parent.is_in("datasets.dataset_wrappers")
     if not _is_model_part(parent) and (is_wrapper or not is_dataset):

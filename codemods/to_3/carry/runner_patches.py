@@ -1,7 +1,8 @@
 import ast
 
 from codemods.shared.own_code import OwnCodeCodemod
-from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
+from codemods.shared.pruning import assignments_to
+from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, last_name
 
 #: Methods that mmengine's runner calls with other arguments, or not at all.
 _CHANGED = ("save_checkpoint", "resume", "train", "val", "run_iter", "call_hook")
@@ -18,18 +19,27 @@ class RunnerPatches(OwnCodeCodemod):
     version = "3.0"
     shapes = (Shape.FORK,)
     safety = Safety.MANUAL
-    triggers = ("unner.",)
+    triggers = ("unner",)
     examples = (
         Example("runner.save_checkpoint = copying\n", findings=(Safety.MANUAL,)),
+        Example("loop = build_runner(cfg)\nloop.resume = skip\n", findings=(Safety.MANUAL,)),
         Example("runner.timestamp = timestamp\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
         for use in file.nodes(ast.Attribute):
-            is_runner = (last_name(use.value) or "").lower().endswith("runner")
-            if is_runner and use.attr in _CHANGED and isinstance(use.ctx, ast.Store):
+            is_patch = use.attr in _CHANGED and isinstance(use.ctx, ast.Store)
+            if is_patch and _is_runner(file, use.value):
                 message = f"this replaces the runner's {use.attr}, which mmengine calls differently"
                 fix = "delete the patch, or move what it adds into a hook"
                 if use.attr == "save_checkpoint":
                     fix += "; the runner already copies latest.pth where it cannot link it"
                 context.report(Safety.MANUAL, file.path, use, message, fix)
+
+
+def _is_runner(file: PythonFile, holder: ast.expr) -> bool:
+    """A variable is known by what it was given; a parameter or class only by its name."""
+    scope = file.enclosing(holder, ast.FunctionDef) or file.tree
+    values = [one.value for one in assignments_to(file, scope, dotted(holder) or "")] or [holder]
+    names = (last_name(getattr(value, "func", value)) or "" for value in values)
+    return any(name.lower().endswith("runner") for name in names)

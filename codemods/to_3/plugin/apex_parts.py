@@ -1,5 +1,5 @@
-from codemods.to_3.plugin.apex import HOOK, apex_types, is_apex_part
-from codemods.to_3.plugin.removing import retire
+from codemods.shared.pruning import remove_definitions
+from codemods.to_3.plugin.apex import HOOK, is_apex_part
 from codemods.to_3.plugin_code import PLUGIN, old_files, own_classes
 from migrate.api import Codemod, Context, Example, Safety
 
@@ -29,11 +29,10 @@ class ApexParts(Codemod):
     )
 
     def run(self, context: Context) -> None:
-        context.fact(apex_types)
         for own in filter(is_apex_part, own_classes(context)):
             path = own.info.file.path
             if context.selected(path) and path in context.scan.fact(old_files):
                 message = f"{own.info.name} is removed: AmpOptimWrapper does its work, without apex"
                 fix = "torch's mixed precision rounds differently from apex O1; watch a first run"
                 context.report(Safety.REVIEW, path, own.node, message, fix)
-                retire(context, path, {own.info.name})
+                remove_definitions(context, path, {own.info.name})

@@ -29,7 +29,7 @@ class ApexSettings(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        parents = context.fact(apex_types)
+        parents = context.scan.fact(apex_types)
         if config.find("runner.type") in parents:
             config["runner"]["type"] = parents[config["runner"]["type"]]
         if config.find("optimizer_config.type") not in parents:

@@ -2,9 +2,7 @@
 
 import ast
 
-from codemods.to_3.plugin_code import (
-    OwnClass,
-)
+from codemods.to_3.plugin_code import OwnClass
 
 BACKBONE = """
     from mmdet.models.builder import BACKBONES
@@ -28,7 +26,8 @@ NEW_BACKBONE = BACKBONE.format(
 
 
 def mentions_pretrained(function: ast.FunctionDef | None) -> bool:
-    names = ("arg", "id", "attr", "value")
+    """As a parameter, a keyword, an attribute or a key."""
+    names = ("arg", "attr", "value")
     nodes = ast.walk(function) if function else ()
     return any(getattr(node, name, None) == "pretrained" for node in nodes for name in names)
 

@@ -2,20 +2,8 @@ from typing import Any
 
 from codemods.to_3.custom_imports import add_custom_import
 from codemods.to_3.plugin.datasets import is_dataset
-from codemods.to_3.plugin_code import (
-    PLUGIN,
-    OwnClass,
-    own_classes,
-)
-from migrate.api import (
-    Config,
-    ConfigCodemod,
-    Context,
-    Example,
-    Safety,
-    clone,
-    typed_dicts,
-)
+from codemods.to_3.plugin_code import PLUGIN, classes_by_type
+from migrate.api import Config, ConfigCodemod, Context, Example, Safety, clone, typed_dicts
 
 _LOOP_KEYS = ("interval", "start", "dynamic_intervals", "by_epoch", "save_best", "rule")
 
@@ -74,21 +62,18 @@ class DatasetEvaluation(ConfigCodemod):
 
 
 def _scores_itself(config: Config, context: Context, split: str, options: dict[str, Any]) -> bool:
-    section, datasets = config.find(f"data.{split}"), context.fact(_datasets_by_type)
+    section, classes = config.find(f"data.{split}"), context.once(classes_by_type)
     for part in typed_dicts(section):
-        own = datasets.get(part["type"])
+        own = classes.get(part["type"])
+        if not own or not is_dataset(own):
+            continue
         is_single = part is section and not isinstance(part.get("ann_file"), list | tuple)
-        if own and own.method("evaluate") and not is_single:
+        if own.method("evaluate") and not is_single:
             message = f"{own.info.name}.evaluate is not called for a split of several datasets"
             config.report(Safety.MANUAL, part, message, "test each of them with its own config")
-        elif own and is_single:
+        elif is_single:
             # VOCMetric would count each box one pixel larger than CustomDataset did.
             is_custom = any(name.endswith(".CustomDataset") for name in own.outside)
             is_plain = options.get("metric", "mAP") in ("mAP", ["mAP"])
             return bool(own.method("evaluate")) or (is_custom and is_plain)
     return False
-
-
-def _datasets_by_type(context: Context) -> dict[str, OwnClass]:
-    datasets = filter(is_dataset, own_classes(context))
-    return {name: own for own in datasets for name in own.registered}

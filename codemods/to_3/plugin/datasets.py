@@ -2,22 +2,7 @@
 
 import ast
 
-from codemods.to_3.plugin_code import (
-    OwnClass,
-    parameters,
-    self_uses,
-)
-
-_CUSTOM = {
-    *("__init__", "load_annotations", "get_ann_info", "_filter_imgs", "pre_pipeline", "evaluate"),
-    *("data_infos", "img_prefix", "seg_prefix", "filter_empty_gt", "format_results"),
-}
-
-#: The 2.x members that the support module's classes of these names still call or offer.
-SERVED = {
-    "CustomDataset": _CUSTOM,
-    "CocoDataset": _CUSTOM | {"_parse_ann_info", "img_ids", "coco"},
-}
+from codemods.to_3.plugin_code import OwnClass, parameters, self_uses
 
 _OLD_ARGUMENTS = {"classes", "img_prefix", "seg_prefix", "filter_empty_gt", "file_client_args"}
 

@@ -74,8 +74,10 @@ class HookBody:
 
     def _unwrap(self, model: ast.Attribute) -> None:
         """mmcv always wrapped the model; mmengine wraps it only in a distributed run."""
-        file, code = self.file, self.file.code(self.method)
-        if "_wrapper(" in code or ("attr(" in code and "module" in code.partition("attr(")[2][:40]):
+        file = self.file
+        tests = file.calls_named("hasattr", "getattr", within=self.method)
+        asks = any(getattr(one, "value", "") == "module" for call in tests for one in call.args)
+        if asks or file.calls_named("is_module_wrapper", "is_model_wrapper", within=self.method):
             return
         holder = file.parent(model)
         aliases = [dotted(one) for one in holder.targets] if isinstance(holder, ast.Assign) else []

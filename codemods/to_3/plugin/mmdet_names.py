@@ -1,43 +1,20 @@
 import ast
 import re
 
-from codemods.mmdet.mmdet_names import BUILDERS, REGISTRIES, all_named, stock_name
+from codemods.mmdet.imports import is_module, mmdet_uses
+from codemods.mmdet.mmdet_names import (
+    BUILDERS,
+    ELSEWHERE,
+    NEEDLESS,
+    REGISTRIES,
+    SUPPORTED,
+    all_named,
+    stock_name,
+)
+from codemods.shared.pruning import importers
 from codemods.shared.support import add_support
-from codemods.to_3.carry.needed_modules import is_module, mmdet_uses
 from codemods.to_3.plugin_code import PLUGIN, is_old
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety
-
-#: Names whose 3.x namesake takes or gives something else, or that have none.
-SUPPORT_MODULES = {
-    "inference": "init_detector inference_detector async_inference_detector show_result_pyplot",
-    "loops": "build_dataloader single_gpu_test multi_gpu_test build_dp build_ddp",
-    "training": "train_detector set_random_seed init_random_seed",
-    "root_logger": "get_root_logger",
-    "datasets": "CustomDataset",
-}
-SUPPORTED = {name: module for module, names in SUPPORT_MODULES.items() for name in names.split()}
-ELSEWHERE = {
-    "to_tensor": "mmcv.transforms.to_tensor",
-    "Compose": "mmcv.transforms.Compose",
-    "LoadImageFromFile": "mmcv.transforms.LoadImageFromFile",
-    "get_device": "mmengine.device.get_device",
-    "InstanceData": "mmengine.structures.InstanceData",
-}
-#: Calls that the script codemod takes out: 3.x has no use for them.
-NEEDLESS = ("replace_ImageToTensor", "rfnext_init_model", "compat_cfg", "setup_multi_processes")
-
-
-def has_successor(qualified: str) -> bool:
-    name, found = qualified.rpartition(".")[2], stock_name(qualified)
-    known = name in {
-        *REGISTRIES,
-        *BUILDERS,
-        *SUPPORTED,
-        *ELSEWHERE,
-        *NEEDLESS,
-        "OPTIMIZER_BUILDERS",
-    }
-    return (known and name != "Compose") or bool(found and found.new)
 
 
 class MmdetNames(PythonCodemod):
@@ -91,7 +68,7 @@ class MmdetNames(PythonCodemod):
             if context.selected(file.path) and is_old(context, file):
                 context.edit(file.path, _expand_stars)
                 # While the old imports still show where mmdet's belong.
-                context.edit(file.path, _require_registries)
+                context.edit(file.path, lambda file: _require_registries(file, context))
                 context.edit(file.path, lambda file: self.visit(file, context))
 
     def visit(self, file: PythonFile, context: Context) -> None:
@@ -100,9 +77,9 @@ class MmdetNames(PythonCodemod):
             if name.startswith("mmdet.registry"):
                 continue
             if bare in REGISTRIES:
-                _registry(file, node, name)
+                _registry(file, context, node, name)
             elif bare in BUILDERS:
-                _builder(file, node, name)
+                _builder(file, context, node, name)
             elif stock_name(name):
                 _move(file, context, node, name)
             elif isinstance(node, ast.alias) and _is_gone_module(name):
@@ -122,17 +99,19 @@ def _references(file: PythonFile, node: ast.AST, name: str) -> list[ast.expr]:
     return [use for use in file.references(name) if isinstance(use, ast.Name)]
 
 
-def _is_reexport(file: PythonFile, alias: ast.AST) -> bool:
-    return isinstance(alias, ast.alias) and (
-        file.path.endswith("__init__.py") or file.path.endswith("builder.py")
-    )
+def _is_reexport(file: PythonFile, context: Context, alias: ast.AST) -> bool:
+    """Whether other files may take this imported name from `file`."""
+    if not isinstance(alias, ast.alias):
+        return False
+    taken = {one.name for _, aliases in importers(context, file.path) for one in aliases}
+    return file.path.endswith("__init__.py") or (alias.asname or alias.name) in taken
 
 
-def _registry(file: PythonFile, node: ast.AST, name: str) -> None:
+def _registry(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
     bare = name.rpartition(".")[2]
     new = f"mmdet.registry.{REGISTRIES[bare]}"
     keeps_name = isinstance(node, ast.alias) and (
-        REGISTRIES[bare] == bare or bool(node.asname) or _is_reexport(file, node)
+        REGISTRIES[bare] == bare or bool(node.asname) or _is_reexport(file, context, node)
     )
     for use in _references(file, node, name):
         if not keeps_name:
@@ -153,7 +132,7 @@ def _require(file: PythonFile, registry: str) -> str:
     return bare if bound.startswith("mmdet.") else file.require(registry)
 
 
-def _builder(file: PythonFile, node: ast.AST, name: str) -> None:
+def _builder(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
     registry = f"mmdet.registry.{BUILDERS[name.rpartition('.')[2]]}"
     uses = _references(file, node, name)
     for use in uses:
@@ -180,7 +159,7 @@ def _builder(file: PythonFile, node: ast.AST, name: str) -> None:
                     edit.set("default_args", f"dict({', '.join(items)})")
     if isinstance(node, ast.alias):
         file.drop_import(node)
-        if not uses and _is_reexport(file, node):
+        if not uses and _is_reexport(file, context, node):
             local = node.asname or node.name
             file.insert_after(file.statement(node), f"{local} = {_require(file, registry)}.build")
 
@@ -209,11 +188,13 @@ def _move(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
         file.replace(node, file.require(target))
 
 
-def _require_registries(file: PythonFile) -> None:
+def _require_registries(file: PythonFile, context: Context) -> None:
     for node, name in mmdet_uses(file):
         bare = name.rpartition(".")[2]
         new = REGISTRIES.get(bare) or BUILDERS.get(bare)
-        is_renamed = new and not getattr(node, "asname", None) and not _is_reexport(file, node)
+        is_renamed = (
+            new and not getattr(node, "asname", None) and not _is_reexport(file, context, node)
+        )
         if is_renamed and new not in file.bindings() and _references(file, node, name):
             file.require(f"mmdet.registry.{new}")
 

@@ -4,12 +4,7 @@ from codemods.mmdet.release import registrations
 from codemods.to_3.plugin.base import ClassCodemod
 from codemods.to_3.plugin.taken_types import SWIN, new_names
 from codemods.to_3.plugin_code import OwnClass
-from migrate.api import (
-    Context,
-    Example,
-    PythonFile,
-    Safety,
-)
+from migrate.api import Context, Example, PythonFile, Safety
 
 
 class NameCollisions(ClassCodemod):
@@ -31,12 +26,12 @@ class NameCollisions(ClassCodemod):
     )
 
     def run(self, context: Context) -> None:
-        if context.fact(new_names):
+        if context.once(new_names):
             super().run(context)
 
     def visit(self, file: PythonFile, context: Context) -> None:
         super().visit(file, context)
-        names = context.fact(new_names) if self.takes(file, context) else {}
+        names = context.once(new_names) if self.takes(file, context) else {}
         for argument in file.nodes(ast.keyword):
             value = argument.value
             if argument.arg == "type" and isinstance(value, ast.Constant) and value.value in names:
@@ -44,7 +39,7 @@ class NameCollisions(ClassCodemod):
 
     def visit_class(self, own: OwnClass, file: PythonFile, context: Context) -> None:
         for method, name in registrations(own.node):
-            if not (new := context.fact(new_names).get(name)):
+            if not (new := context.once(new_names).get(name)):
                 continue
             call, text = file.parent(method), file.style.adapt(repr(new))
             if isinstance(call, ast.Call):

@@ -1,8 +1,9 @@
 import ast
 
+from codemods.mmdet.imports import is_added
 from codemods.mmdet.release import registrations
 from codemods.shared.support import use_support
-from codemods.to_3.plugin_code import PLUGIN, is_added
+from codemods.to_3.plugin_code import PLUGIN
 from migrate.api import Context, Example, PythonCodemod, PythonFile, dotted
 
 
@@ -45,7 +46,9 @@ class OptimizerConstructors(PythonCodemod):
     def visit(self, file: PythonFile, context: Context) -> None:
         for node in [] if is_added(file.path) else file.nodes(ast.ClassDef):
             for method, _ in registrations(node):
-                if (dotted(method.value) or "").endswith("OPTIMIZER_BUILDERS"):
+                if (file.qualified(method.value) or dotted(method.value) or "").endswith(
+                    "OPTIMIZER_BUILDERS"
+                ):
                     register = use_support(context, file, "constructors.register_constructor")
                     is_bare = method in node.decorator_list
                     file.replace(method, f"{register}()" if is_bare else register)

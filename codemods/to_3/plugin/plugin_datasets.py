@@ -1,23 +1,11 @@
 import ast
 
+from codemods.mmdet.methods import SERVED
 from codemods.shared.support import add_support
 from codemods.to_3.plugin.base import ClassCodemod
-from codemods.to_3.plugin.datasets import (
-    SERVED,
-    is_dataset,
-)
-from codemods.to_3.plugin_code import (
-    OwnClass,
-    members,
-    own_classes,
-    self_uses,
-)
-from migrate.api import (
-    Context,
-    Example,
-    PythonFile,
-    dotted,
-)
+from codemods.to_3.plugin.datasets import is_dataset
+from codemods.to_3.plugin_code import OwnClass, members, own_classes, self_uses
+from migrate.api import Context, Example, PythonFile, dotted
 
 _META = {"CLASSES": "classes", "PALETTE": "palette"}
 
@@ -63,17 +51,13 @@ class Datasets(ClassCodemod):
         if not is_dataset(own):
             return
         _metainfo(own, file)
-        family = [one for one in own_classes(context) if _descends(one, own)]
+        family = [one for one in own_classes(context) if one.descends_from(own)]
         touched = {name for one in family for name, _ in members(one.node)}
         touched |= {use.attr for one in family for use in self_uses(one.node)}
         for alias, name in file.imported():
             is_parent = name.startswith("mmdet.") and name in map(file.qualified, own.node.bases)
             if is_parent and alias.name == "CocoDataset" and touched & SERVED[alias.name]:
                 file.move_import(alias, f"{add_support(context, 'datasets')}.{alias.name}")
-
-
-def _descends(child: OwnClass, parent: OwnClass) -> bool:
-    return parent.info.qualified in [one.qualified for one in child.lineage]
 
 
 def _metainfo(own: OwnClass, file: PythonFile) -> None:

@@ -1,18 +1,11 @@
 import ast
 
+from codemods.mmdet.methods import RENAMED
 from codemods.to_3.plugin.base import ClassCodemod
 from codemods.to_3.plugin.hook_body import HookBody
 from codemods.to_3.plugin_code import OwnClass, parameters
 from migrate.api import Context, Example, PythonFile, Safety, last_name
 
-#: `before_run` now fires before weights are initialised or loaded; the others are gone.
-RENAMED = {
-    "before_run": "before_train",
-    "before_epoch": "before_train_epoch",
-    "after_epoch": "after_train_epoch",
-    "before_iter": "before_train_iter",
-    "after_iter": "after_train_iter",
-}
 ARGUMENTS = {
     "before_train_iter": ("batch_idx", "data_batch"),
     "after_train_iter": ("batch_idx", "data_batch", "outputs"),
@@ -91,14 +84,16 @@ class Hooks(ClassCodemod):
                 context.report(Safety.MANUAL, file.path, own.node, message, fix)
         if own.mmcv_parents != {"Hook"}:
             return
+        as_found = {
+            name for one in context.scan.classes.named(own.info.name) for name in one.methods
+        }
         for name, method in own.info.methods.items():
             stage = RENAMED.get(name, name)
-            was_there = f"def {name}(" in (context.original(file.path) or "")
             if stage != name and own.method(stage):
                 message = f"{name} is never called now, and the class has a {stage} too"
                 context.report(Safety.MANUAL, file.path, method, message, "merge the two")
                 continue
-            if name in NEW_STAGES and was_there and name != "before_train":
+            if name in NEW_STAGES and name in as_found and name != "before_train":
                 message = f"mmengine calls {name} as a stage of the run"
                 context.report(Safety.MANUAL, file.path, method, message, "rename this method")
             if "_val_" in name and name.startswith(("before", "after")):

@@ -1,10 +1,11 @@
 import ast
 
+from codemods.mmdet.imports import CARRIED, is_added, is_carried, other_toolbox
 from codemods.mmdet.mmcv_names import SUPPORTED
 from codemods.shared.support import add_support
 from codemods.to_3.mmcv_imports import MmcvImports
 from codemods.to_3.model_zoo import follow_model_zoo
-from codemods.to_3.plugin_code import CARRIED, PLUGIN, is_added, is_carried, other_toolbox
+from codemods.to_3.plugin_code import PLUGIN
 from migrate.api import Context, Example, PythonFile, Safety
 
 _SHARED = ("containers", "registry", "logs", "checkpoints", "gradients", "optimizers")

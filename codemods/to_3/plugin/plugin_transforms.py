@@ -1,10 +1,10 @@
 import ast
-import re
 
 from codemods.shared.support import use_support
 from codemods.to_3.plugin.base import ClassCodemod
+from codemods.to_3.plugin.transforms import strings
 from codemods.to_3.plugin_code import OwnClass, own_classes, parameters
-from migrate.api import Context, Example, PythonFile, Safety, dotted, last_name
+from migrate.api import Context, Example, PythonFile, Safety, last_name
 
 #: Keys that 3.x renamed, dropped, or fills with another kind of value.
 CHANGED = {
@@ -12,10 +12,6 @@ CHANGED = {
     *("img_fields", "bbox_fields", "mask_fields", "seg_fields", "filename", "ori_filename"),
     *("img_shape", "ori_shape", "pad_shape", "scale_factor", "img_info", "img_prefix"),
 }
-#: Keys that the support module cannot show either.
-UNSERVED = {"ann_info", "seg_prefix", "proposal_file", "mix_results", "img_norm_cfg", "img_metas"}
-_FORMATS_STOCK_KEY = re.compile(r"""\[['"](img|gt_\w+)['"]\] *= *(DC|DataContainer|to_tensor)\(""")
-_BUILDS_TRANSFORMS = re.compile(r"\bCompose\(|PIPELINES\.build\(|build_from_cfg\(")
 _TRANSFORM = """
     from mmdet.datasets import PIPELINES
     {}
@@ -26,21 +22,6 @@ _TRANSFORM = """
             results['{}'] *= 0.5
             return results
     """
-
-
-def _strings(own: OwnClass) -> set[str]:
-    nodes = (node for one in own.lineage for node in ast.walk(one.node))
-    return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
-
-
-def unserved_key(own: OwnClass) -> str | None:
-    """What a transform works on that a 3.x pipeline cannot give it, if anything."""
-    code = "\n".join(one.file.code(one.node) for one in own.lineage)
-    if keys := sorted(_strings(own) & UNSERVED):
-        return f"`{keys[0]}`"
-    if match := _FORMATS_STOCK_KEY.search(code):
-        return f"`{match[1]}` as a packed tensor"
-    return "nested 2.x transforms" if _BUILDS_TRANSFORMS.search(code) else None
 
 
 class Transforms(ClassCodemod):
@@ -73,10 +54,9 @@ class Transforms(ClassCodemod):
         users = [
             one
             for one in own_classes(context)
-            if "PIPELINES" in one.registered.values()
-            if own.info.qualified in [ancestor.qualified for ancestor in one.lineage]
+            if "PIPELINES" in one.registered.values() and one.descends_from(own)
         ]
-        keys = {key for one in users for key in _strings(one)}
+        keys = {key for one in users for key in strings(one)}
         if users and (keys & CHANGED or _has_unseen_keys(file, own, method)):
             decorator = f"@{use_support(context, file, 'transforms.old_results')}\n"
             start = file.line_start(method.lineno)
@@ -89,13 +69,20 @@ class Transforms(ClassCodemod):
 
 def _has_unseen_keys(file: PythonFile, own: OwnClass, method: ast.FunctionDef) -> bool:
     """Whether `results` is indexed by a variable, or handed to code outside the class."""
-    names = {"results", *parameters(method)[1:2]}
-    for use in file.nodes(ast.Name, own.node):
-        match file.parent(use) if use.id in names else None:
-            case ast.Subscript(slice=key) if not isinstance(key, ast.Constant):
-                return True
-            case ast.Call(func=function) if not (dotted(function) or "").startswith("self."):
-                return True
-            case ast.For() | ast.keyword() | ast.Attribute(attr="items" | "keys" | "values"):
-                return True
+    holders = [(method, name) for name in parameters(method)[1:2]]
+    for function, name in holders:
+        for use in file.nodes(ast.Name, function):
+            match file.parent(use) if use.id == name else None:
+                case ast.Subscript(slice=key) if not isinstance(key, ast.Constant):
+                    return True
+                case ast.Call(ast.Attribute(ast.Name("self"), called), arguments):
+                    helper = own.info.methods.get(called)
+                    if not helper or helper.decorator_list:
+                        return True
+                    taken = parameters(helper)[1:][arguments.index(use) :][:1]
+                    holders += [(helper, one) for one in taken if (helper, one) not in holders]
+                case ast.Call() | ast.For() | ast.keyword() | ast.comprehension():
+                    return True
+                case ast.Attribute(attr="items" | "keys" | "values"):
+                    return True
     return False

@@ -2,8 +2,8 @@ from codemods.to_3.plugin.backbones import NEW_BACKBONE, takes_pretrained
 from codemods.to_3.plugin_code import (
     PLUGIN,
     OwnClass,
+    classes_by_type,
     is_super,
-    own_classes,
     parameters,
     self_uses,
 )
@@ -35,7 +35,7 @@ class PretrainedArgument(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        own = context.fact(_by_type).get(config.find("model.backbone.type"))
+        own = context.once(classes_by_type).get(config.find("model.backbone.type"))
         if not own or not config.has("model.pretrained") or config.has("model.detector"):
             return
         if takes_pretrained(own):
@@ -54,9 +54,5 @@ class PretrainedArgument(ConfigCodemod):
 def _honours_init_cfg(own: OwnClass) -> bool:
     method = own.method("init_weights")
     if method is None:
-        return bool(own.parents) or "BaseModule" in str(own.outside)
+        return bool(own.parents) or any(base.endswith(".BaseModule") for base in own.outside)
     return any(is_super(use.value) or use.attr == "init_cfg" for use in self_uses(method))
-
-
-def _by_type(context: Context) -> dict[str, OwnClass]:
-    return {name: own for own in own_classes(context) for name in own.registered}

@@ -7,12 +7,7 @@ from codemods.to_3.plugin.backbones import (
     takes_pretrained,
 )
 from codemods.to_3.plugin.base import ClassCodemod
-from codemods.to_3.plugin_code import (
-    OwnClass,
-    is_super,
-    own_classes,
-    parameters,
-)
+from codemods.to_3.plugin_code import OwnClass, is_super, own_classes, parameters, self_uses
 from migrate.api import Context, Example, PythonFile
 
 _OLD_BACKBONE = BACKBONE.format("", "self.depth = depth", "")
@@ -33,11 +28,8 @@ class PretrainedBackbone(ClassCodemod):
         Example(BACKBONE.format(", pretrained", "self.init_weights(pretrained)", ""), path="n.py"),
     )
 
-    def run(self, context: Context) -> None:
-        context.fact(_late_loaders)
-        super().run(context)
-
     def visit_class(self, own: OwnClass, file: PythonFile, context: Context) -> None:
+        late_loaders = context.once(_late_loaders)
         method = own.info.methods.get("init_weights")
         has_stock_parent = any(parent.is_in("models") for parent in own.parents)
         if method and parameters(method)[1:] == ["pretrained"]:
@@ -47,9 +39,9 @@ class PretrainedBackbone(ClassCodemod):
                 if has_stock_parent and is_super(getattr(call.func, "value", call)):
                     with file.edit_call(call) as edit:
                         edit.remove("pretrained", 0)
-        if own.info.qualified not in context.fact(_late_loaders):
+        if own.info.qualified not in late_loaders:
             return
-        if method and "self.pretrained" not in file.code(method) and _uses_path(method):
+        if method and _uses_path(method) and all(u.attr != "pretrained" for u in self_uses(method)):
             first = method.body[bool(ast.get_docstring(method)) and len(method.body) > 1]
             file.insert_before(first, "pretrained = pretrained or self.pretrained")
         constructor = own.info.methods.get("__init__")

@@ -1,12 +1,6 @@
 from codemods.to_3.plugin.taken_types import SWIN, new_names
 from codemods.to_3.plugin_code import PLUGIN
-from migrate.api import (
-    Config,
-    ConfigCodemod,
-    Context,
-    Example,
-    typed_dicts,
-)
+from migrate.api import Config, ConfigCodemod, Context, Example, typed_dicts
 
 
 class RenamedTypes(ConfigCodemod):
@@ -26,7 +20,7 @@ class RenamedTypes(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        names = context.fact(new_names)
+        names = context.once(new_names)
         if config.has("train_dataloader") or config.has("model.data_preprocessor"):
             return
         for part in typed_dicts(config):

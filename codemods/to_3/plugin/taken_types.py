@@ -1,13 +1,8 @@
 """New names for a plugin's types whose names mmdet 3.3 has taken."""
 
-import ast
-
 from codemods.mmdet.mmdet_names import REGISTRIES, all_named, taken_names
 from codemods.to_3.plugin_code import OwnClass, is_native, is_old, own_classes
-from migrate.api import (
-    Context,
-    keyword,
-)
+from migrate.api import Context
 
 _SHARED_REGISTRIES = {
     *REGISTRIES,
@@ -29,10 +24,11 @@ SWIN = """
 def new_names(context: Context) -> dict[str, str]:
     """The project's types that the new libraries have taken, each with its new name."""
     names = {}
-    for own in own_classes(context):
+    for own in context.scan.fact(own_classes):
+        file = context.python(own.info.file.path)
         for name, registry in own.registered.items():
             is_due = is_old if registry in ("DATASETS", "PIPELINES", "HOOKS") else is_native
-            shared = registry in _SHARED_REGISTRIES and is_due(context, own.info.file)
+            shared = registry in _SHARED_REGISTRIES and file and is_due(context, file)
             if shared and name in taken_names() and not _replaces_stock(own, name):
                 names[name] = f"Custom{name}"
     return names
@@ -40,7 +36,5 @@ def new_names(context: Context) -> dict[str, str]:
 
 def _replaces_stock(own: OwnClass, name: str) -> bool:
     """A model part that was forced over mmdet's own may be what stock code builds by default."""
-    calls = [one for one in own.node.decorator_list if isinstance(one, ast.Call)]
-    is_forced = any(keyword(call, "force", 1) for call in calls)
     is_default = any(one.is_in("models.losses", "models.utils", "core") for one in all_named(name))
-    return is_forced and is_default
+    return own.is_forced and is_default

@@ -3,8 +3,7 @@ import re
 from collections.abc import Iterator
 
 from codemods.mmdet.mmcv_names import is_missing, is_removed_module, successor
-from codemods.mmdet.mmdet_names import BUILDERS, REGISTRIES, stock_name
-from codemods.to_3.plugin.mmdet_names import ELSEWHERE
+from codemods.mmdet.mmdet_names import BUILDERS, ELSEWHERE, REGISTRIES, stock_name
 from codemods.to_3.scripts import options
 from migrate.api import Context, Example, Safety, Shape, TextCodemod
 
