@@ -2,9 +2,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from codemods.mmdet.moved_keys import SPLITS
 from codemods.mmdet.signatures import is_own_class, signatures
 from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, native_model
-from codemods.to_3.data.splits import SPLITS, wrapped
+from codemods.to_3.data.splits import wrapped
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
 
 #: Keys whose value is built from a registry; others, such as `nms`, only look like it.

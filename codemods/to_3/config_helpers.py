@@ -28,7 +28,7 @@ def drop(section: dict[str, Any], *names: str) -> None:
 def by_iteration(config: Config) -> bool:
     """Whether training is counted in iterations, in either spelling."""
     loop = config.find("runner.type") or config.find("train_cfg.type") or ""
-    return "IterBased" in str(loop)
+    return "IterBased" in str(loop) or (not loop and config.find("train_cfg.by_epoch") is False)
 
 
 def native_model(config: Config) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def convert_file_client(section: dict[str, Any]) -> None:
 def is_old(config: Config) -> bool:
     """Whether a config is still in 2.x's form, for what reads the same in both series."""
     has_old_keys = not {"data", "runner", "lr_config"}.isdisjoint(config)
-    return has_old_keys and "train_dataloader" not in config
+    return has_old_keys and not config.has("train_dataloader.dataset")
 
 
 def is_unused_dataset_base(config: Config) -> bool:

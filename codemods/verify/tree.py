@@ -28,7 +28,7 @@ class Tree:
         self.state = read_state(self.workspace)
         self.project = recogniser().detect(self.workspace, "", self.state, None)
         self._modules = Modules(self.workspace)
-        self._loader = Loader(self.workspace.text)
+        self._loader = Loader(self.workspace.text, workspace=self.workspace)
 
     @cached_property
     def configs(self) -> list[str]:

@@ -1,22 +1,18 @@
 """The codemod that edits configs."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from migrate.codemod import Codemod
 from migrate.config.editor import Edited, Editor
+from migrate.config.handwritten import Handwritten
 from migrate.config.hierarchy import settle_shared_keys
-from migrate.config.loader import Loaded, MissingBase, PackageBase
+from migrate.config.loader import Loaded
 from migrate.config.resolved import Config
 from migrate.config.session import Session, as_configs, config_paths
 from migrate.config.source import ConfigError
+from migrate.context import Context
 from migrate.plan import Safety
-
-if TYPE_CHECKING:
-    from migrate.context import Context
 
 
 class ConfigCodemod(Codemod):
@@ -39,6 +35,7 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
         session.first.setdefault(path, files[path])
         session.trails[path].begin(config)
 
+    handwritten = {path: Handwritten(config, files[path]) for path, config in configs.items()}
     failed: set[str] = set()
     for codemod in codemods:
         if codemod.safety is not Safety.SAFE:
@@ -50,6 +47,7 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
                 failed.add(path)
                 with context.guarding(path):
                     codemod.rewrite(config, context)
+                    handwritten[path].restore()
                     failed.remove(path)
                 _pass_on_remarks(config, session, context)
                 if session.trails[path].advance(config, codemod.id):
@@ -113,16 +111,3 @@ def _credited(
     ids = {codemod for first, codemod in trail.removed.items() if first[0] in own}
     ids |= {m.codemod for now, m in trail.marks.items() if (m.first or now)[0] in own}
     return [codemod for codemod in authors[file.path] if codemod.id in ids] or authors[file.path]
-
-
-def report_unevaluable(path: str, error: ConfigError, context: Context) -> None:
-    if isinstance(error, PackageBase):
-        return  # only mmengine has these, so it is no old config
-    fix = "write the settings out as plain values and run again, or migrate it by hand"
-    if isinstance(error, MissingBase):
-        fix = "copy that base into the project, point `_base_` at it, and run again"
-    if error.path == path:
-        context.report(Safety.MANUAL, path, error.line, f"not migrated: {error.cause}", fix)
-    else:
-        message = f"not migrated: it inherits {error.path}, and there {error.cause}"
-        context.report(Safety.MANUAL, path, 1, message, fix)

@@ -6,9 +6,8 @@ import ast
 from dataclasses import dataclass
 from typing import Any
 
-from migrate.config import operations
 from migrate.config.expressions import BASE, FAULTS, BaseReference, Evaluator
-from migrate.config.operations import Module, Refused
+from migrate.config.operations import MODULES, Module, Refused, binary
 from migrate.config.source import ConfigError, Source
 from migrate.config.values import (
     DELETE,
@@ -83,7 +82,10 @@ def base_names(source: Source) -> list[tuple[str, int]]:
 
 def evaluate(source: Source, inherited: Section) -> Evaluated:
     names: dict[str, Any] = {}
-    if f"{BASE}." in source.text or f"{BASE}[" in source.text:
+    if BASE in source.text and any(
+        isinstance(node, ast.Name) and node.id == BASE and isinstance(node.ctx, ast.Load)
+        for node in source.nodes
+    ):
         inherited = names[BASE] = clone(inherited)  # the file may change it in place
     runner, statements, line = _Runner(source, names, pure=False), [], 1
     origins: dict[str, Origin] = {}
@@ -235,7 +237,7 @@ class _Runner(Evaluator):
         elif isinstance(current, list | dict | set):
             raise Refused("it changes a container with an operator other than `+=`")
         else:
-            current = operations.binary(node.op, current, operand)
+            current = binary(node.op, current, operand)
         self.bind(node.target, self.measured(current))
 
     def _delete(self, target: ast.expr) -> None:
@@ -253,13 +255,13 @@ class _Runner(Evaluator):
             name = alias.name
             if isinstance(node, ast.ImportFrom):
                 parent = "." * node.level + (node.module or "")
-                module = operations.MODULES.get(parent)
+                module = MODULES.get(parent)
                 found, full = module.members.get(name) if module else None, f"{parent}.{name}"
             else:
-                found, full = operations.MODULES.get(name), name
+                found, full = MODULES.get(name), name
                 if found and not alias.asname:
                     name = name.partition(".")[0]
-                    found = operations.MODULES[name]
+                    found = MODULES[name]
             if found is None:
                 raise Refused(f"it imports `{full}`")
             self.names[alias.asname or name] = found

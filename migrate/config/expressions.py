@@ -8,9 +8,9 @@ from collections import ChainMap
 from collections.abc import Iterator, MutableMapping
 from typing import Any
 
-from migrate.config import operations
+import migrate.config.operations as operations
 from migrate.config.operations import Module, Refused, size_of
-from migrate.config.source import Source
+from migrate.config.source import Source, is_dict_call
 from migrate.config.values import Fixed, Items, Origin, Section, tracked
 
 BASE = "_base_"
@@ -32,10 +32,6 @@ class BaseReference(str):
                 raise Refused(f"its bases define no `{'.'.join(self.keys)}`")
             base = base[key]
         return base
-
-
-def is_dict_call(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "dict"
 
 
 def root_name(node: ast.expr) -> str | None:

@@ -1,70 +1,60 @@
-"""The last gate: mmengine itself loads each rewritten config."""
+"""The last gate: mmengine itself merges each rewritten config with its bases.
 
-from __future__ import annotations
+mmengine executes a Python config, so it never gets the project's text. It gets the values that
+the evaluator found, as JSON.
+"""
 
-import io
-import os
+import json
 import tempfile
 import warnings
 from collections.abc import Iterable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from migrate.config.expressions import BASE
 from migrate.config.loader import Loaded
-from migrate.config.values import DELETE, same
+from migrate.config.values import DELETE
 
-_NOT_KEPT = ("_deprecation_",)
+_NOT_KEPT = (DELETE, "_deprecation_", "_scope_")
 
 
 def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
-    """Why each config fails, by path.
+    """Why each of these configs, or of their bases, fails; by path."""
+    links = dict.fromkeys(link for file in files for link in file.chain)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        problems = {link.path: _problem(link, Path(folder)) for link in links}
+    return {path: problem for path, problem in problems.items() if problem}
 
-    mmengine executes a config. It gets only texts that the evaluator has been through, which
-    do nothing but build values, and it substitutes and imports nothing.
-    """
-    files = list(files)
-    if not files:
-        return {}
-    from unittest.mock import patch
 
+def _problem(link: Loaded, folder: Path) -> str | None:
     from mmengine.config import Config
 
-    problems, links = {}, {link for file in files for link in file.chain}
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), patch.dict(os.environ):
-        for name in {name for link in links for name in link.file.environment}:
-            os.environ.pop(name, None)  # as the evaluator took it
-        warnings.simplefilter("ignore")
-        for link in links:
-            copy = Path(folder, link.path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_text(link.file.source.text, encoding="utf-8")
-        # Children come first: one that loads has loaded its bases.
-        proven: set[Loaded] = set()
-        for file in reversed(files):
-            if file in proven:
-                continue
-            try:
-                with redirect_stdout(io.StringIO()):
-                    loaded = Config.fromfile(
-                        Path(folder, file.path),
-                        use_predefined_variables=False,
-                        import_custom_modules=False,
-                        use_environment_variables=False,
-                        lazy_import=False,
-                    )
-            except Exception as error:
-                problems[file.path] = f"mmengine cannot load it ({error!r})".replace(folder, ".")
-                continue
-            for key, value in file.file.resolved.items():
-                if key not in _NOT_KEPT and not same(_plain(loaded.get(key)), _plain(value)):
-                    problems[file.path] = f"mmengine reads `{key}` differently"
-            if file.path not in problems:
-                proven.update(file.chain)
-    return problems
+    # Each base stands in already merged: mmengine would load a shared one once for every path.
+    bases = {f"{index}.json": base.file.resolved for index, base in enumerate(link.bases)}
+    for name, values in {**bases, "own.json": {**link.file.own, BASE: list(bases)}}.items():
+        (folder / name).write_text(_dump(values))
+    try:
+        loaded = Config.fromfile(
+            folder / "own.json",
+            use_predefined_variables=False,
+            import_custom_modules=False,
+            use_environment_variables=False,
+        )
+    except Exception as error:
+        return f"mmengine cannot load it ({error!r})".replace(str(folder), ".")
+    theirs, ours = _plain(dict(loaded.items())), _plain(link.file.resolved)
+    differing = (key for key in ours if theirs.get(key) != ours[key])
+    return next((f"mmengine reads `{key}` differently" for key in differing), None)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in dict.items(value) if key != DELETE}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+def _dump(values: dict[str, Any]) -> str:
+    return json.dumps(values, default=repr, skipkeys=True)
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(
+        _dump(values),
+        object_hook=lambda one: {key: item for key, item in one.items() if key not in _NOT_KEPT},
+        parse_constant=str,  # NaN differs from itself
+    )

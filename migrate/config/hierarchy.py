@@ -11,10 +11,6 @@ from migrate.config.resolved import overlay
 from migrate.config.values import Section, clone, nested
 
 
-def is_complete(config: Mapping[str, Any]) -> bool:
-    return "model" in config and ("data" in config or "train_dataloader" in config)
-
-
 def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[str, Any]]) -> None:
     """Leave each contested key with one base, which takes over what its users agree on.
 
@@ -36,13 +32,12 @@ def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[
                     intended[link.path].pop(key, None)
     for (path, key), parts in ceded.items():
         heirs = [file for file in files.values() if files[path] in file.chain]
-        if not is_complete(files[path].file.resolved) and isinstance(intended[path].get(key), dict):
+        if not files[path].is_complete and isinstance(intended[path].get(key), dict):
             _adopt(files[path], heirs, key, parts, intended)
 
 
 def _claim(base: Loaded, key: str, config: dict[str, Any]) -> tuple[bool, bool, int]:
-    old = base.file.resolved
-    return key in old, is_complete(old), sum(1 for _ in nested(config[key]))
+    return key in base.file.resolved, base.is_complete, sum(1 for _ in nested(config[key]))
 
 
 def _adopt(
@@ -52,7 +47,7 @@ def _adopt(
     ceded: dict[str, Any],
     intended: Mapping[str, dict[str, Any]],
 ) -> None:
-    users = [heir for heir in heirs if is_complete(heir.file.resolved)]
+    users = [heir for heir in heirs if heir.is_complete]
     nearest = [user for user in users if not any(one in users for one in user.bases)]
     fragments = [base, *(heir for heir in heirs if heir not in users and heir is not base)]
     if users:

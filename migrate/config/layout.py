@@ -1,11 +1,10 @@
-"""Read, with libcst, how a dict, list or tuple is laid out: its line breaks and comments."""
+"""Read how a dict, list or tuple is laid out: its line breaks and comments."""
 
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
 
 from migrate.config.source import Source
 
@@ -38,56 +37,25 @@ def layout_of(source: Source, node: ast.expr) -> Layout:
     parts = children(node)
     if node.lineno == node.end_lineno:
         return Layout([Gap() for _ in range(len(parts) + 1)], trailing_comma=False)
-    # libcst is slow, so it sees this container alone, with a stand-in for each value.
-    position, end = source.span(node)
-    pieces = []
-    for part in parts:
-        start, stop = source.span(part)
-        pieces += [source.text[position:start], "_"]
-        position = stop
-    skeleton = "".join([*pieces, source.text[position:end]])
-    bare_tuple = isinstance(node, ast.Tuple) and not skeleton.startswith("(")
-    return _parse(f"({skeleton})" if bare_tuple else skeleton)
+    start, end = source.span(node)
+    stops = [source.span(part)[1] for part in parts]
+    starts = [source.span(entry)[0] for entry in _entries(node)]
+    between = [source.text[a:b] for a, b in zip([start, *stops], [*starts, end], strict=True)]
+    after_last = "".join(line.partition("#")[0] for line in between[-1].split("\n"))
+    return Layout([_gap(text) for text in between], bool(parts) and "," in after_last)
 
 
-@lru_cache(maxsize=4096)
-def _parse(skeleton: str) -> Layout:
-    import libcst as cst
-
-    node: Any = cst.parse_expression(skeleton)
-    entries: Any
-    left: Any
-    right: Any
-    if isinstance(node, cst.Call):
-        entries, opening, closing = node.args, node.whitespace_before_args, None
-    else:
-        if isinstance(node, cst.Tuple):
-            left, right = node.lpar[-1], node.rpar[0]
-        elif isinstance(node, cst.List):
-            left, right = node.lbracket, node.rbracket
-        else:
-            left, right = node.lbrace, node.rbrace
-        entries, opening, closing = node.elements, left.whitespace_after, right.whitespace_before
-    spaces: list[list[Any]] = [[opening]]
-    for entry in entries:
-        comma = entry.comma
-        around = [comma.whitespace_before, comma.whitespace_after] if _is_comma(comma) else []
-        spaces.append([*around, getattr(entry, "whitespace_after_arg", None)])
-    spaces[-1].append(closing)
-    return Layout([_gap(run) for run in spaces], bool(entries) and _is_comma(entries[-1].comma))
+def _entries(node: ast.expr) -> list[ast.expr | ast.keyword]:
+    """What each entry begins with. No string can stand between that and the entry before."""
+    if isinstance(node, ast.Call):
+        return [*node.args, *node.keywords]
+    if isinstance(node, ast.Dict):
+        return [key or value for key, value in zip(node.keys, node.values, strict=True)]
+    return [*children(node)]
 
 
-def _is_comma(node: Any) -> bool:
-    return hasattr(node, "whitespace_after")
-
-
-def _gap(spaces: list[Any]) -> Gap:
-    gap = Gap()
-    for space in spaces:
-        if not hasattr(space, "first_line"):
-            continue
-        gap.breaks = True
-        if space.first_line.comment:
-            gap.comment += space.first_line.whitespace.value + space.first_line.comment.value
-        gap.lines += [line.comment.value if line.comment else "" for line in space.empty_lines]
-    return gap
+def _gap(text: str) -> Gap:
+    first, *rest = text.split("\n")
+    comment = re.search(r"[ \t]*#.*", first)
+    lines = ["".join(line.partition("#")[1:]) for line in rest[:-1]]
+    return Gap(comment[0] if comment else "", lines, breaks=bool(rest))

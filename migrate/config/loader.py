@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from migrate.config.evaluate import Evaluated, base_names, evaluate
 from migrate.config.source import ConfigError, Source
 from migrate.config.values import Section
+from migrate.config.vocabulary import vocabulary
+from migrate.workspace import Workspace
 
 _MAX_CHAIN = 50
 
 
 class MissingBase(ConfigError):
     """`_base_` names a file that the project does not hold."""
+
+
+class ClosedBase(MissingBase):
+    """`_base_` names a file where nothing is edited, such as a submodule."""
 
 
 class PackageBase(ConfigError):
@@ -34,12 +41,22 @@ class Loaded:
         found = {link.path: link for base in self.bases for link in base.chain}
         return [*found.values(), self]
 
+    @cached_property
+    def is_complete(self) -> bool:
+        return vocabulary().is_complete(self.file.resolved)
+
 
 class Loader:
     """Evaluates each text once for as long as it and its bases stay the same."""
 
-    def __init__(self, read: Callable[[str], str | None], sharing: Loader | None = None) -> None:
-        self._read = read
+    def __init__(
+        self,
+        read: Callable[[str], str | None],
+        sharing: Loader | None = None,
+        workspace: Workspace | None = None,
+    ) -> None:
+        """With a `workspace`, links are followed."""
+        self._read, self._workspace = read, workspace
         self._sources: dict[tuple[str, str], Source] = sharing._sources if sharing else {}
         self._loaded: dict[tuple[Source, tuple[Loaded, ...]], Loaded | ConfigError]
         self._loaded = sharing._loaded if sharing else {}
@@ -47,15 +64,30 @@ class Loader:
     def load(self, path: str) -> Loaded:
         return self._load(path, (), {})
 
-    def _load(self, path: str, children: tuple[str, ...], done: dict[str, Loaded]) -> Loaded:
-        if path in done:
-            return done[path]
-        text = self._read(path)
+    def ancestors(self, path: str) -> set[str]:
+        """The files of the project that a config inherits, even if it cannot be loaded."""
+        found, waiting = set(), [path]
+        while waiting:
+            if (named := waiting.pop()) not in found:
+                found.add(named)
+                with suppress(ConfigError):
+                    waiting += [_beside(named, name) for name, _ in base_names(self._open(named))]
+        return set(map(self._real, found))
+
+    def _real(self, path: str) -> str:
+        return self._workspace.real_path(path) if self._workspace else path
+
+    def _open(self, path: str) -> Source:
+        text = self._read(self._real(path))
         if text is None:
             raise ConfigError(path, 1, "it cannot be read")
-        source = self.source(path, text)
-        bases = [self._base(path, name, line, children, done) for name, line in base_names(source)]
-        done[path] = self.link(source, tuple(bases))
+        return self.source(self._real(path), text)
+
+    def _load(self, path: str, children: tuple[str, ...], done: dict[str, Loaded]) -> Loaded:
+        if path not in done:
+            source = self._open(path)
+            bases = [self._base(path, *entry, children, done) for entry in base_names(source)]
+            done[path] = self.link(source, tuple(bases))
         return done[path]
 
     def source(self, path: str, text: str) -> Source:
@@ -80,12 +112,15 @@ class Loader:
     ) -> Loaded:
         if "::" in name:
             raise PackageBase(path, line, f"its base `{name}` belongs to an installed package")
-        base = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+        base = _beside(path, name)
         if base.startswith(("../", "/", "~")):
             raise MissingBase(path, line, f"its base `{name}` is outside the project")
         if not base.endswith(".py"):
             raise ConfigError(path, line, f"its base `{name}` is not a Python file")
-        if self._read(base) is None:
+        real = self._real(base)
+        if self._read(real) is None:
+            if reason := self._workspace and self._workspace.why_not_entered(real):
+                raise ClosedBase(path, line, f"its base `{name}` is not migrated ({reason})")
             raise MissingBase(path, line, f"its base `{name}` does not exist")
         trail = (*children, path)
         if base in trail:
@@ -93,7 +128,16 @@ class Loader:
             raise ConfigError(path, line, f"`_base_` forms a cycle: {cycle}")
         if len(trail) > _MAX_CHAIN:
             raise ConfigError(path, line, f"`_base_` is more than {_MAX_CHAIN} files deep")
-        return self._load(base, trail, done)
+        loaded = self._load(base, trail, done)
+        # The loaders count `..` from the link, so one file can have two sets of bases.
+        with suppress(MissingBase):
+            if self._load(real, trail, done) is loaded:
+                return loaded
+        raise ClosedBase(path, line, f"its base `{name}` inherits other files through the link")
+
+
+def _beside(path: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 
 def inherit(source: Source, bases: tuple[Loaded, ...]) -> Section:

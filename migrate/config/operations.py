@@ -183,7 +183,7 @@ def call_method(owner: Any, name: str, arguments: list[Any], options: dict[str, 
     if isinstance(owner, str) and name in _STRING_METHODS:
         if name == "format":
             _check_template(owner, [arguments, options])
-        elif name in ("join", "replace") and len(owner) * _reach(name, arguments) > MAX_SIZE * 16:
+        elif name in ("join", "replace") and len(owner) * _copies(name, arguments) > MAX_SIZE * 16:
             raise Refused("it builds a value that is too large")
     elif not (isinstance(owner, dict | list | tuple) and name in MUTATORS | _READERS):
         raise Refused(f"it calls the method `{name}`")
@@ -191,7 +191,7 @@ def call_method(owner: Any, name: str, arguments: list[Any], options: dict[str, 
     return Items(result) if name in ("keys", "values", "items") else result
 
 
-def _reach(method: str, arguments: list[Any]) -> int:
+def _copies(method: str, arguments: list[Any]) -> int:
     return len(arguments[method == "replace"])
 
 

@@ -8,10 +8,10 @@ import math
 from typing import Any
 
 from migrate.config.evaluate import freeze
-from migrate.config.expressions import BASE, FAULTS, Evaluator, is_dict_call
+from migrate.config.expressions import BASE, FAULTS, Evaluator
 from migrate.config.layout import children, layout_of
 from migrate.config.printer import Entry, Group, Kept
-from migrate.config.source import Source
+from migrate.config.source import Source, is_dict_call
 from migrate.config.values import CONTAINERS, DELETE, Origin, Section, origin_of, same
 
 _UNKNOWN = object()

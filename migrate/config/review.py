@@ -1,20 +1,17 @@
 """After the last hop: name what could not be read, gate what was rewritten, and diff it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from migrate.config.codemod import report_unevaluable
 from migrate.config.diff import Difference, differences
 from migrate.config.gate import rejected_by_mmengine
-from migrate.config.loader import Loaded
+from migrate.config.loader import Loaded, MissingBase, PackageBase
 from migrate.config.session import Session, config_paths
+from migrate.config.source import ConfigError
 from migrate.config.trail import Trail, spell
+from migrate.config.vocabulary import vocabulary
+from migrate.context import Context
 from migrate.plan import ConfigChange, Safety
-
-if TYPE_CHECKING:
-    from migrate.context import Context
 
 
 def review_configs(context: Context) -> list[ConfigChange]:
@@ -22,7 +19,7 @@ def review_configs(context: Context) -> list[ConfigChange]:
     changed = set(context.workspace.changed())
     files, errors = session.load_all([path for path in paths if context.selected(path)])
     for path, error in errors.items():
-        report_unevaluable(path, error, context)
+        _report_unevaluable(path, error, context)
     _report_other_heirs([path for path in paths if path not in files], changed, context)
 
     affected = {
@@ -44,6 +41,19 @@ def review_configs(context: Context) -> list[ConfigChange]:
     return _changes(affected, session)
 
 
+def _report_unevaluable(path: str, error: ConfigError, context: Context) -> None:
+    if isinstance(error, PackageBase):
+        return  # only mmengine has these, so it is no old config
+    fix = "write the settings out as plain values and run again, or migrate it by hand"
+    if isinstance(error, MissingBase):
+        fix = "copy that base into the project, point `_base_` at it, and run again"
+    if error.path == path:
+        context.report(Safety.MANUAL, path, error.line, f"not migrated: {error.cause}", fix)
+    else:
+        message = f"not migrated: it inherits {error.path}, and there {error.cause}"
+        context.report(Safety.MANUAL, path, 1, message, fix)
+
+
 def _report_other_heirs(paths: list[str], changed: set[str], context: Context) -> None:
     """Configs outside the named path still say old things on top of bases that now say new."""
     others = [path for path in paths if not context.selected(path)]
@@ -62,7 +72,7 @@ def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
         if path not in session.first:
             continue
         old, new = session.first[path].file.resolved, file.file.resolved
-        if path in bases and not ("model" in old and "data" in old):
+        if path in bases and not vocabulary().is_complete(old):
             continue  # a fragment's changes show in the configs that use it
         trail = session.trails[path]
         was, now = _settings(old, new, trail, session)

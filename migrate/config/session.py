@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from functools import cached_property
-from typing import TYPE_CHECKING
 
-from migrate.config.hierarchy import is_complete
-from migrate.config.loader import Loaded, Loader
+from migrate.config.loader import ClosedBase, Loaded, Loader, MissingBase
 from migrate.config.resolved import Config
 from migrate.config.source import ConfigError
 from migrate.config.trail import Trail
-
-if TYPE_CHECKING:
-    from migrate.context import Context
-
-#: Names that runners and launch scripts read, so never mere variables of a file.
-_SETTINGS = re.compile(
-    r"model|data|optimizer|optim_wrapper|param_scheduler|runner|evaluation|total_epochs|work_dir"
-    r"|load_from|resume(_from)?|seed|log_level|fp16|workflow|custom_(hooks|imports)|visualizer"
-    r"|(train|val|test)_(cfg|dataloader|evaluator)|find_unused_parameters|\w+_config|tta_\w+"
-)
+from migrate.config.vocabulary import vocabulary
+from migrate.context import Context
 
 
 class Session:
     def __init__(self, context: Context) -> None:
         self._context = context
-        is_scan = context.scan is context
-        self.loader: Loader = Loader(
-            context.read, None if is_scan else self.of(context.scan).loader
-        )
+        shared = None if context.scan is context else self.of(context.scan).loader
+        self.loader: Loader = Loader(context.read, shared, context.workspace)
         self.trails: dict[str, Trail] = defaultdict(Trail)
         #: Each config as the first config codemod found it.
         self.first: dict[str, Loaded] = {}
@@ -51,18 +37,23 @@ class Session:
                 files.update({link.path: link for link in self.loader.load(path).chain})
             except ConfigError as error:
                 errors[path] = error
+        for path in [path for path, error in errors.items() if isinstance(error, ClosedBase)]:
+            cause = f"it shares bases with {path}, and there {errors[path].cause}"
+            for other in _relatives(self.loader.ancestors(path), files):
+                errors[other] = MissingBase(other, 1, cause)
+                del files[other]
         return files, errors
 
     def is_setting(self, name: str) -> bool:
-        return bool(_SETTINGS.fullmatch(name)) or name in self._read_by_code
+        return vocabulary().is_setting(name, self._context.scan)
 
-    @cached_property
-    def _read_by_code(self) -> set[str]:
-        pattern = re.compile(r"(?:cfg|config)(?:\.get\(['\"]|\[['\"]|\.)(\w+)")
-        texts = (
-            self._context.read(path) or "" for path in self._context.code_paths("cfg", "config")
-        )
-        return {name for text in texts for name in pattern.findall(text)}
+
+def _relatives(paths: set[str], files: dict[str, Loaded]) -> set[str]:
+    """The files that cannot be migrated unless `paths` are: heirs, their bases, and so on."""
+    chains = [{link.path for link in file.chain} for file in files.values()]
+    while (more := paths.union(*(chain for chain in chains if chain & paths))) != paths:
+        paths = more
+    return paths & files.keys()
 
 
 def config_paths(context: Context) -> list[str]:
@@ -76,8 +67,8 @@ def as_configs(files: dict[str, Loaded]) -> dict[str, Config]:
     for path, file in files.items():
         for link in file.chain[:-1]:
             base = configs[link.path]
-            base.is_fragment = not is_complete(base)
-            if base.is_fragment and not is_complete(base.whole):
+            base.is_fragment = not link.is_complete
+            if base.is_fragment and not files[base.whole.path].is_complete:
                 base.whole = configs[path]
     return configs
 

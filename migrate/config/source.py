@@ -12,6 +12,10 @@ _MAX_CHARACTERS = 2_000_000
 _HANGING_INDENT = re.compile(r"^\w.*[(\[{]\n([ \t]+)\S", re.MULTILINE)
 
 
+def is_dict_call(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "dict"
+
+
 class ConfigError(Exception):
     """A config cannot be evaluated or edited; `path` and `line` hold the cause."""
 
@@ -38,6 +42,10 @@ class Source:
         return self
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return [node for statement in self.statements for node in ast.walk(statement)]
+
+    @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
@@ -52,7 +60,7 @@ class Source:
         text = self.lines[line - 1]
         return utf8_offset if text.isascii() else len(text.encode()[:utf8_offset].decode())
 
-    def span(self, node: ast.expr | ast.stmt) -> tuple[int, int]:
+    def span(self, node: ast.expr | ast.stmt | ast.keyword) -> tuple[int, int]:
         assert node.end_lineno is not None and node.end_col_offset is not None
         starts = self.line_starts
         return (
@@ -86,7 +94,8 @@ class Source:
 
     @cached_property
     def prefers_braces(self) -> bool:
-        return len(re.findall(r"\{\s*['\"]", self.text)) > self.text.count("dict(")
+        braces = sum(isinstance(node, ast.Dict) and bool(node.keys) for node in self.nodes)
+        return braces > sum(map(is_dict_call, self.nodes))
 
     @cached_property
     def width(self) -> int:

@@ -19,7 +19,7 @@ class Mark(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Node:
+class Node:
     key: Any
     value: Any
     leaf: str | None
@@ -47,12 +47,12 @@ def spell(address: Address) -> str:
     return ".".join(address).replace(".[", "[")
 
 
-def _walk(address: Address, key: Any, value: Any) -> dict[Address, _Node]:
+def walk(address: Address, key: Any, value: Any) -> dict[Address, Node]:
     nodes, stack = {}, [(address, key, value)]
     while stack:
         address, key, value = stack.pop()
         inside = parts(value)
-        nodes[address] = _Node(key, value, repr(value) if inside is None else None)
+        nodes[address] = Node(key, value, repr(value) if inside is None else None)
         if inside:
             stack += [((*address, label), k, item) for label, k, item in reversed(inside)]
     return nodes
@@ -67,11 +67,11 @@ class Trail:
         #: First addresses that a finding speaks of.
         self.doubted: set[Address] = set()
         self._spellings: dict[str, str] = {}
-        self._nodes: dict[str, dict[Address, _Node]] = {}
+        self._nodes: dict[str, dict[Address, Node]] = {}
 
     def begin(self, config: dict[str, Any]) -> None:
         self._spellings = {key: repr(value) for key, value in config.items()}
-        self._nodes = {key: _walk((str(key),), key, value) for key, value in config.items()}
+        self._nodes = {key: walk((str(key),), key, value) for key, value in config.items()}
 
     def end(self) -> None:
         self._nodes = {}
@@ -96,7 +96,7 @@ class Trail:
         before = {a: node for key in changed for a, node in self._nodes.pop(key, {}).items()}
         for key, value in config.items():
             if key in changed:
-                self._nodes[key] = _walk((str(key),), key, value)
+                self._nodes[key] = walk((str(key),), key, value)
         after = {a: node for key in changed for a, node in self._nodes.get(key, {}).items()}
         self._spellings = spellings
 
@@ -122,7 +122,7 @@ class Trail:
         return True
 
 
-def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Address, Address]:
+def _match(before: dict[Address, Node], after: dict[Address, Node]) -> dict[Address, Address]:
     """For each address now, the one that its value had."""
     by_value = {id(node.value): a for a, node in before.items() if _has_identity(node.value)}
     sources: dict[Address, Address] = {}
@@ -143,7 +143,7 @@ def _match(before: dict[Address, _Node], after: dict[Address, _Node]) -> dict[Ad
     return sources
 
 
-def _by_origin(node: _Node, beside: Address, before: dict[Address, _Node]) -> Address | None:
+def _by_origin(node: Node, beside: Address, before: dict[Address, Node]) -> Address | None:
     """Where a new object came from: a value derived from an old one, or a renamed entry."""
     entry, value = origin_of(node.key), origin_of(node.value)
     found = []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from migrate.plan import ScheduleChange
-from migrate.report.rates import STEPS_AN_EPOCH, rate_at, total_steps
+from migrate.scan.recogniser import toolbox_part
 
 WIDTH, HEIGHT = 300, 100
 POINTS = 240
@@ -22,9 +22,10 @@ class Chart:
 
 
 def chart(change: ScheduleChange) -> Chart:
-    policy = str(change.old["lr_config"].get("policy"))
+    policies = toolbox_part("learning_rates")
+    policy, rate_at = policies.policy_name(change.old), policies.rate_at
     try:
-        total = total_steps(change.old)
+        total = policies.total_steps(change.old)
         # Closer together at the start, where the warm-up is.
         steps = sorted({int((total - 1) * (index / POINTS) ** 1.5) for index in range(POINTS + 1)})
         old, new = ([rate_at(side, step) for step in steps] for side in (change.old, change.new))
@@ -38,6 +39,6 @@ def chart(change: ScheduleChange) -> Chart:
         ]
     except (LookupError, TypeError, AttributeError, ArithmeticError, ValueError):
         return Chart(change.configs, policy)  # a policy of the project's own, or a part of a config
-    length = f"{total} steps" if change.old["iterations"] else f"{total // STEPS_AN_EPOCH} epochs"
+    length = f"{total} steps" if change.old["iterations"] else f"{change.old['epochs']} epochs"
     gap = max(abs(a - b) for a, b in zip(old, new, strict=True)) / top
     return Chart(change.configs, policy, lines[0], lines[1], top, length, gap)

@@ -12,7 +12,7 @@ from migrate.plan import FileEdit, Plan, Safety
 from migrate.report import outline
 from migrate.report.curves import chart
 from migrate.report.patch import diff_lines
-from migrate.report.rates import STEPS_AN_EPOCH
+from migrate.scan.recogniser import toolbox_part
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _Line = tuple[int, str]
@@ -52,7 +52,7 @@ def write_review_page(plan: Plan, path: Path) -> None:
         open_groups=[group for group in groups if group.first.safety is not Safety.SAFE],
         safe_groups=[group for group in groups if group.first.safety is Safety.SAFE],
         charts=[chart(change) for change in plan.schedules],
-        steps_an_epoch=STEPS_AN_EPOCH,
+        steps_an_epoch=toolbox_part("learning_rates").STEPS_AN_EPOCH,
         safeties=_safeties(plan),
         edits=sorted(plan.edits, key=lambda edit: (edit.action != "modify", edit.is_config)),
         side_by_side=side_by_side,

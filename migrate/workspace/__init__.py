@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import os
 import re
 from collections.abc import Iterator
 from fnmatch import translate
@@ -65,6 +66,15 @@ class Workspace:
 
     def exists(self, path: str) -> bool:
         return path in self._paths
+
+    def real_path(self, path: str) -> str:
+        """The file's own name, if `path` reaches it through a link that stays in the project."""
+        real = None if self.exists(path) else Path(os.path.realpath(self.root / path))
+        is_inside = real and real.is_relative_to(self.root)
+        return real.relative_to(self.root).as_posix() if real and is_inside else path
+
+    def why_not_entered(self, path: str) -> str | None:
+        return next((why for one, why in self.not_entered.items() if is_within(path, one)), None)
 
     def text(self, path: str) -> str | None:
         """The current text; None if there is no such file or it cannot be read."""

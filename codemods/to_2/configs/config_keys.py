@@ -1,16 +1,15 @@
 """The top-level config keys that 2.x renamed."""
 
+from codemods.mmdet.config_vocabulary import is_loop
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename
 
 _MMENGINE_KEYS = ("train_dataloader", "test_dataloader", "optim_wrapper", "param_scheduler")
-_LOOP_KEYS = ("max_epochs", "max_iters", "by_epoch", "val_interval")
 _CONFIG = "configs/example.py"
 
 
 def is_for_mmengine(config: Config) -> bool:
     """There `total_epochs` is a free variable, and `train_cfg` is the loop."""
-    has_loop = any(config.has(f"train_cfg.{key}") for key in _LOOP_KEYS)
-    return has_loop or any(key in config for key in _MMENGINE_KEYS)
+    return is_loop(config.get("train_cfg")) or any(key in config for key in _MMENGINE_KEYS)
 
 
 class ConfigKeys(ConfigCodemod):
@@ -56,13 +55,11 @@ class ConfigKeys(ConfigCodemod):
     def rewrite(self, config: Config, context: Context) -> None:
         if isinstance(config.get("data"), dict):
             rename(config["data"], "imgs_per_gpu", "samples_per_gpu")
-        if is_for_mmengine(config) or is_for_mmengine(config.whole):
-            return
-        if "total_epochs" in config:
+        is_new = is_for_mmengine(config) or is_for_mmengine(config.whole)
+        if "total_epochs" in config and not is_new:
             _move_epochs(config)
         for name in ("train_cfg", "test_cfg"):
-            is_loop = str(config.find(f"{name}.type", "")).endswith("Loop")
-            if name not in config or is_loop:
+            if name not in config or is_loop(config[name]) or (is_new and not config[name]):
                 continue
             if config[name] is None and config.has(f"model.{name}"):
                 config.take(name)

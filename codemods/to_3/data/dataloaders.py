@@ -1,8 +1,9 @@
 from typing import Any
 
-from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, by_iteration, picked
+from codemods.mmdet.moved_keys import LOADER_NAMES, SPLITS
+from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, by_iteration, drop, picked
 from codemods.to_3.data.datasets import DatasetConverter
-from codemods.to_3.data.splits import SPLITS, old_splits
+from codemods.to_3.data.splits import old_splits
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, overlay, rename
 
 _KNOWN = (
@@ -64,7 +65,7 @@ class Dataloaders(ConfigCodemod):
                 config[key] = None
             loader = _options(data, split, datasets.get(split))
             if split in datasets:
-                if key not in config:
+                if not config.has(f"{key}.dataset"):
                     loader = _with_defaults(config, loader, split)
                 dataset = DatasetConverter(config, context, split).convert(data[split])
                 loader[config.key(f"data.{split}")] = dataset
@@ -99,8 +100,8 @@ def _options(data: dict[str, Any], split: str, dataset: Any) -> Section:
     elif sizes := [one["samples_per_gpu"] for one in as_list(dataset) if "samples_per_gpu" in one]:
         options["samples_per_gpu"] = max(sizes)
     options.update(picked(data, "workers_per_gpu"))
-    rename(options, "samples_per_gpu", "batch_size")
-    rename(options, "workers_per_gpu", "num_workers")
+    for old, new in LOADER_NAMES.items():
+        rename(options, old, new)
     if (balanced := options.pop("class_aware_sampler", None)) is not None:
         options["sampler"] = {"type": "ClassAwareSampler", **balanced}
     return options
@@ -109,9 +110,11 @@ def _options(data: dict[str, Any], split: str, dataset: Any) -> Section:
 def _with_defaults(config: Config, options: Section, split: str) -> Section:
     trains = split == "train"
     shuffles = options.pop("shuffle", trains)
+    written = config.get(f"{split}_dataloader") or {}
     loader = Section(batch_size=2 if trains else 1, num_workers=2)
+    drop(loader, *written)
     loader.update(options)
-    if "sampler" not in loader:
+    if "sampler" not in {**loader, **written}:
         kind = "InfiniteSampler" if trains and by_iteration(config) else "DefaultSampler"
         loader["sampler"] = dict(type=kind, shuffle=shuffles)
         if trains and shuffles:

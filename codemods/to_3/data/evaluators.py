@@ -86,9 +86,12 @@ class Evaluators(ConfigCodemod):
                 config[key] = config[f"{split}_cfg"] = None
         for key, loop in loops.items():
             config.put(key, loop, like=like)
-        if not is_unused_dataset_base(config):
+        waiting = picked(options, *_TIMING)  # for the loop, if that has not taken them
+        if is_unused_dataset_base(config):
+            waiting |= picked(options, *_BEST)
+        else:
             _move_save_best(config, options)
-        elif waiting := picked(options, *_TIMING, *_BEST):
+        if waiting:
             config.put("evaluation", waiting, like=like)
         for name in [name for name in options if name not in _KNOWN]:
             config.report(

@@ -145,7 +145,7 @@ def _rescales_maps(config: Config) -> bool:
 
 def _add_preprocessor(config: Config, division: Division) -> None:
     settings, earlier = division.preprocessor(), config.find("model.data_preprocessor") or {}
-    if "train_dataloader" in config:  # an old child of a migrated base
+    if config.has("train_dataloader.dataset"):  # an old child of a migrated base
         _check_against_base(config, settings, earlier)
         if not any(route.trains for route in division.routes):
             settings.update({k: v for k, v in earlier.items() if k in ("pad_mask", "pad_seg")})

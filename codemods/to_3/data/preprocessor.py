@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from codemods.to_3.config_helpers import as_list, picked
-from migrate.api import Section
+from migrate.api import Section, typed_dicts
 
 Step = dict[str, Any]
 FORMATTING = frozenset(
@@ -92,7 +92,9 @@ class Route:
                 return step.get("size_divisor") or math.gcd(*step.get("size") or (1, 1))
             if kind == "Resize" and step.get("keep_ratio") is False and isinstance(scale, tuple):
                 return 1 if step.get("ratio_range") else math.gcd(*scale)
-            if kind == "Albu" and not _RESIZES.search(repr(step.get("transforms"))):
+            if kind == "Albu" and not any(
+                _RESIZES.search(one["type"]) for one in typed_dicts(step)
+            ):
                 continue
             if kind not in _KEEP_THE_SIZE:
                 break

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from codemods.mmdet.moved_keys import SPLITS
 from codemods.to_3.config_helpers import as_list
 from migrate.api import Config, Context
 
-SPLITS = ("train", "val", "test")
 #: The arguments that 2.x read. It ignored whatever else a wrapper inherited from a base.
 WRAPPERS = {
     "RepeatDataset": ("times", "dataset"),

@@ -69,8 +69,6 @@ class ModelArguments(ConfigCodemod):
             elif kind in _RESPELL and not is_own_class(kind, context):
                 _RESPELL[kind](part)
         if is_old(config.whole):
-            if model and config.find("model.rpn_head.type") == "CascadeRPNHead":
-                model["rpn_head"].setdefault("num_classes", 1)
             _unsample(model.get("bbox_head"), config.find("model.train_cfg"))
             _unsample(model.get("rpn_head"), config.find("model.train_cfg.rpn"))
 
@@ -156,6 +154,7 @@ def _not_for_ascend(part: Part) -> None:
 _RESPELL: dict[str, Callable[[Part], None]] = {
     "CTResNetNeck": _plural_channels,
     "CenterNetHead": _plural_channels,
+    "CascadeRPNHead": lambda part: part.setdefault("num_classes", 1),
     "DilatedEncoder": _dilations,
     "FPN": _extra_levels,
     "PAFPN": _extra_levels,

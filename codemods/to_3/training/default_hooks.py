@@ -57,11 +57,12 @@ class DefaultHooks(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
+        is_old = "runner" in config or "log_config" in config
         if "checkpoint_config" in config:
             _convert_checkpoints(config)
         if "log_config" in config:
             _convert_logging(config, context.project.shape is Shape.FORK)
-        if "runner" in config and by_iteration(config) and config.find("default_hooks.logger"):
+        if is_old and by_iteration(config) and config.find("default_hooks.logger"):
             _log_by_iteration(config, like=config.key("log_config"))
         imply(
             config.find("default_hooks.checkpoint"),

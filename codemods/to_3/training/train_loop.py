@@ -82,9 +82,12 @@ def _convert_runner(config: Config) -> bool:
         runner["type"] = _LOOPS.get(kind, _LOOPS[stock])
     for name in [name for name, value in runner.items() if value is None or name == "meta"]:
         del runner[name]
-    timing = {name: value for name, value in config.get("train_cfg", {}).items() if "val" in name}
+    earlier = config.get("train_cfg") or {}
+    timing = {name: value for name, value in earlier.items() if "val" in name}
     config.move("runner", "train_cfg")
     config["train_cfg"].update(timing)
+    if "by_epoch" in config["train_cfg"]:
+        config["train_cfg"].pop("type", None)  # mmengine takes one or the other
     config["train_cfg"].pop("max_epochs" if by_iteration(config) else "max_iters", None)
     return True
 

@@ -100,3 +100,26 @@ def test_environment_variables_count_as_unset_and_keep_their_expression(tmp_path
     context = edit(tmp_path, {"a.py": text}, lambda c: c.move("data", "loader"))
     assert context.read("configs/a.py") == text.replace("data =", "loader =")
     assert [(f.safety, f.line) for f in context.located_findings()] == [(Safety.REVIEW, 2)]
+
+
+def test_mmengine_cannot_take_an_arm_that_the_evaluator_did_not(tmp_path):
+    marker = tmp_path / "ran"
+    child = "_base_ = 'b.py'\nlevel = {{_base_.model.n}}\nif not level.endswith('000000'):\n"
+    files = {"a.py": child + f"    open({str(marker)!r}, 'w')\n", "b.py": "model = dict(n=1)\n"}
+    context = edit(tmp_path, files, lambda c: c.put("model.m", 2))
+    assert context.workspace.changed() == ["configs/b.py"]
+    assert not marker.exists()
+
+
+def test_mmengine_reads_each_link_of_a_diamond_once(tmp_path, monkeypatch):
+    from mmengine.config import Config
+
+    files, bases, loads, load = {}, [], [], Config._file2dict
+    for level in range(8):
+        files |= {f"{side}{level}.py": f"_base_ = {bases}\n" for side in "ab"}
+        bases = [f"a{level}.py", f"b{level}.py"]
+    files["top.py"] = f"_base_ = {bases}\nmodel = dict(n=1)\n"
+    monkeypatch.setattr(Config, "_file2dict", lambda *a, **k: loads.append(a) or load(*a, **k))
+    context = edit(tmp_path, files, lambda c: "model" in c and c.put("model.n", 2))
+    assert context.workspace.changed() == ["configs/top.py"]
+    assert len(files) <= len(loads) <= 3 * len(files)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from codemods.mmdet.learning_rates import rate_at
 from migrate.planner import Options, make_plan
 from migrate.report.curves import chart
-from migrate.report.rates import rate_at
 from tests.helpers.projects import write_tree
 
 POLICIES = [

@@ -8,8 +8,31 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from migrate.api import Config
+
 # How long an epoch is depends on the data, which planning does not read.
 STEPS_AN_EPOCH = 1000
+
+
+def rewritten_schedule(old: dict[str, Any], new: dict[str, Any]) -> list[dict[str, Any]]:
+    """What decides the rate in each of two resolved configs; nothing if the policy stayed."""
+    if not isinstance(old.get("lr_config"), dict) or old["lr_config"] == new.get("lr_config"):
+        return []
+    return [_schedule(Config("", one).find) for one in (old, new)]
+
+
+def _schedule(at: Callable[[str], Any]) -> dict[str, Any]:
+    return {
+        "rate": at("optim_wrapper.optimizer.lr") or at("optimizer.lr"),
+        "epochs": at("train_cfg.max_epochs") or at("runner.max_epochs") or at("total_epochs"),
+        "iterations": at("train_cfg.max_iters") or at("runner.max_iters"),
+        "lr_config": at("lr_config"),
+        "param_scheduler": at("param_scheduler"),
+    }
+
+
+def policy_name(schedule: dict[str, Any]) -> str:
+    return str(schedule["lr_config"].get("policy"))
 
 
 def total_steps(schedule: dict[str, Any]) -> int:
