@@ -5,8 +5,9 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterator
 
+from codemods.mmdet.config_files import entries
 from codemods.mmdet.imports import imports_from, other_toolbox
-from migrate.api import Context, PythonFile, dotted
+from migrate.api import Context, PythonFile
 
 
 def import_root(context: Context) -> str:
@@ -18,7 +19,10 @@ def import_root(context: Context) -> str:
     wanted = [(name, file.path) for file in users for name in _absolute_imports(file)]
     for path in filter(context.is_config, context.matching("*.py")):
         if "custom_imports" in (context.read(path) or "") and (config := context.python(path)):
-            wanted += [(name, path) for name in _custom_imports(config)]
+            lists = (value for key, value, _ in entries(config) if key == "imports")
+            wanted += [
+                (str(n.value), path) for one in lists for n in config.nodes(ast.Constant, one)
+            ]
     votes = Counter(
         found.path.removesuffix(".py").removesuffix("/__init__")[: -len(name)].rstrip("/")
         for name, path in wanted
@@ -39,9 +43,3 @@ def _absolute_imports(file: PythonFile) -> Iterator[str]:
                 yield from (alias.name for alias in names)
             case ast.ImportFrom(str(module), level=0):
                 yield module
-
-
-def _custom_imports(config: PythonFile) -> Iterator[str]:
-    for statement in config.nodes(ast.Assign):
-        if dotted(statement.targets[0]) == "custom_imports":
-            yield from (str(text.value) for text in config.nodes(ast.Constant, statement))

@@ -131,4 +131,4 @@ def _is_preamble(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Try):
         return all(map(_is_preamble, statement.body))
     is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return is_text or isinstance(statement, ast.Import | ast.ImportFrom)
+    return is_text or isinstance(statement, ast.Pass | ast.Import | ast.ImportFrom)

@@ -44,7 +44,7 @@ def carried_parts(context: Context) -> CarriedParts:
         reason
         for own in classes
         if own.info.file.path in old
-        for reason in class_reasons(own)
+        for reason in class_reasons(context, own)
         if reason.side is Side.MODEL or not _is_unused(context, own)
     ]
     models = [own for own in classes if _is_model_code(own)]

@@ -40,7 +40,7 @@ STEPS = {"train_step", "val_step", "_parse_losses"}
 DATA_PROTOCOL = {"__getitem__", "__len__", "__call__", "get_cat_ids"}
 
 
-def class_reasons(own: OwnClass) -> Iterator[Reason]:
+def class_reasons(context: Context, own: OwnClass) -> Iterator[Reason]:
     def reason(side: Side, node: ast.stmt | ast.expr, text: str) -> Reason:
         return Reason(side, own.info.file.path, node.lineno, f"{own.info.name} {text}")
 
@@ -48,7 +48,7 @@ def class_reasons(own: OwnClass) -> Iterator[Reason]:
     for name in sorted(own.mmcv_parents - {"Hook"}):
         # Carrying helps only where the support code for forks has that parent.
         is_served = name in SUPPORTED and name.endswith(("Hook", "Runner", "DataParallel"))
-        if is_served and not is_apex_part(own):
+        if is_served and not is_apex_part(context, own):
             yield reason(Side.DATA_OR_TRAINING, own.node, f"extends mmcv's {name}")
     for parent in own.parents:
         side = Side.MODEL if _is_model_part(parent) else Side.DATA_OR_TRAINING

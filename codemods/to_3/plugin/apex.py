@@ -1,18 +1,8 @@
-"""Recognising copies of the runner and the optimizer hook that use apex."""
-
-import ast
+"""A plugin's copies of the runner and the optimizer hook that mmengine can stand in for."""
 
 from codemods.to_3.plugin_code import OwnClass, own_classes
-from migrate.api import Context, last_name
-
-#: For each mmcv parent, the methods that the widely copied apex subclasses override.
-_COPIED_METHODS = {
-    "EpochBasedRunner": {"save_checkpoint", "resume"},
-    "IterBasedRunner": {"save_checkpoint", "resume"},
-    "OptimizerHook": {"__init__", "before_run", "after_train_iter"},
-}
-
-_UPDATE_CALLS = {"zero_grad", "scale_loss", "backward", "every_n_iters", "clip_grads", "step"}
+from codemods.to_3.training_parts import RUNNERS, is_apex_runner, is_plain_update
+from migrate.api import Context
 
 HOOK = """
     import apex
@@ -22,24 +12,32 @@ HOOK = """
     @HOOKS.register_module()
     class DistOptimizerHook(OptimizerHook):
         def after_train_iter(self, runner):
-            with apex.amp.scale_loss(runner.outputs['loss']) as loss:
-                loss.{}()
+            if self.use_fp16:
+                with apex.amp.scale_loss(runner.outputs['loss'], runner.optimizer) as loss:
+                    loss.backward()
+            else:
+                runner.outputs['loss'].backward()
+            if self.grad_clip:
+                self.clip_grads(runner.model.parameters())
+            runner.optimizer.{}()
+            runner.optimizer.zero_grad()
     """
 
 
-def is_apex_part(own: OwnClass) -> bool:
-    """A runner that only adds apex's state to checkpoints, or a hook that only scales the loss."""
-    parent = next(iter(own.mmcv_parents), "")
-    code = own.info.file.code(own.node)
-    if "amp" not in code or not own.info.methods.keys() <= _COPIED_METHODS.get(parent, set()):
+def is_apex_part(context: Context, own: OwnClass) -> bool:
+    """Whether settings can do its work. They cannot replace a class that code refers to."""
+    is_runner = len(own.lineage) == 1 and not own.mmcv_parents.isdisjoint(RUNNERS)
+    if not (is_apex_runner(own.info) if is_runner else is_plain_update(context, own.info)):
         return False
-    calls = {last_name(one.func) for one in ast.walk(own.node) if isinstance(one, ast.Call)}
-    return "apex" in own.info.file.text and (
-        parent != "OptimizerHook" or calls <= {*_UPDATE_CALLS, "register_module", "parameters"}
+    return not any(
+        own.node not in file.ancestors(use)
+        for file in context.python_files(own.info.name)
+        for use in file.references(own.info.qualified, *(name for _, name in file.imported()))
+        if context.classes.get(file.qualified(use) or "", file.path) == own.info
     )
 
 
 def apex_types(context: Context) -> dict[str, str]:
     """The type of each such class, with that of its mmcv parent."""
-    parts = filter(is_apex_part, own_classes(context))
-    return {name: next(iter(own.mmcv_parents)) for own in parts for name in own.registered}
+    parts = (own for own in own_classes(context) if is_apex_part(context, own))
+    return {name: parent for own in parts for name in own.registered for parent in own.mmcv_parents}

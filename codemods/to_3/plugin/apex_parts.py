@@ -21,7 +21,7 @@ class ApexParts(Codemod):
             "import optimizer\nimport torch\n",
             "import torch\n",
             path="train.py",
-            given={"optimizer.py": HOOK.format("backward")},
+            given={"optimizer.py": HOOK.format("step")},
             then={"optimizer.py": None},
             findings=(Safety.REVIEW,),
         ),
@@ -29,10 +29,11 @@ class ApexParts(Codemod):
     )
 
     def run(self, context: Context) -> None:
-        for own in filter(is_apex_part, own_classes(context)):
+        for own in [own for own in own_classes(context) if is_apex_part(context, own)]:
             path = own.info.file.path
             if context.selected(path) and path in context.scan.fact(old_files):
                 message = f"{own.info.name} is removed: AmpOptimWrapper does its work, without apex"
                 fix = "torch's mixed precision rounds differently from apex O1; watch a first run"
-                context.report(Safety.REVIEW, path, own.node, message, fix)
+                now = context.classes.get(own.info.qualified, path) or own.info
+                context.report(Safety.REVIEW, path, now.node, message, fix)
                 remove_definitions(context, path, {own.info.name})

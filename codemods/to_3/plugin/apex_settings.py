@@ -1,5 +1,6 @@
 from codemods.to_3.plugin.apex import HOOK, apex_types
 from codemods.to_3.plugin_code import PLUGIN
+from codemods.to_3.training_parts import as_mmcv_settings
 from migrate.api import Config, ConfigCodemod, Context, Example
 
 
@@ -23,7 +24,7 @@ class ApexSettings(ConfigCodemod):
             fp16 = dict(loss_scale='dynamic')
             """,
             path="configs/amp.py",
-            given={"optimizer.py": HOOK.format("backward")},
+            given={"optimizer.py": HOOK.format("step")},
         ),
         Example("optimizer_config = dict(type='Other')\n", path="configs/amp.py"),
     )
@@ -32,12 +33,6 @@ class ApexSettings(ConfigCodemod):
         parents = context.scan.fact(apex_types)
         if config.find("runner.type") in parents:
             config["runner"]["type"] = parents[config["runner"]["type"]]
-        if config.find("optimizer_config.type") not in parents:
-            return
-        hook = config["optimizer_config"]
-        for key in ("type", "coalesce", "bucket_size_mb"):
-            hook.pop(key, None)
-        if (interval := hook.pop("update_interval", 1)) != 1:
-            hook.update(type="GradientCumulativeOptimizerHook", cumulative_iters=interval)
-        if hook.pop("use_fp16", False):
-            config.put("fp16", dict(loss_scale="dynamic"), like=config.key("optimizer_config"))
+        if config.find("optimizer_config.type") in parents:
+            config.take("optimizer_config.type")
+            as_mmcv_settings(config)

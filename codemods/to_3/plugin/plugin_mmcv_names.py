@@ -1,5 +1,3 @@
-import ast
-
 from codemods.mmdet.imports import CARRIED, is_added, is_carried, other_toolbox
 from codemods.mmdet.mmcv_names import SUPPORTED
 from codemods.shared.support import add_support
@@ -95,9 +93,8 @@ class PluginMmcvNames(MmcvImports):
 def _drop_auto_fp16(file: PythonFile) -> None:
     if is_added(file.path) or is_carried(file) or other_toolbox(file):
         return
-    for call in file.calls_named("auto_fp16"):
+    for call in file.calls(*(name for _, name in file.imported() if name.endswith(".auto_fp16"))):
         keeps_output = any(one.arg == "out_fp32" for one in call.keywords)
-        decorates = call in getattr(file.parent(call), "decorator_list", ())
-        if decorates and not keeps_output and isinstance(call.func, ast.Name):
+        if call in getattr(file.parent(call), "decorator_list", ()) and not keeps_output:
             last = call.end_lineno or call.lineno
             file.splice(file.line_start(call.lineno), file.line_start(last + 1), "")

@@ -5,6 +5,7 @@ import copy
 from collections.abc import Iterator
 
 from codemods.mmdet.fingerprints import definition_origin
+from codemods.to_3.training_parts import is_apex
 from migrate.api import Context, Origin, PythonFile, fingerprint, last_name
 
 _MAKERS = (".build_runner", "Runner")
@@ -62,16 +63,14 @@ def _without_apex(file: PythonFile, function: ast.FunctionDef) -> Iterator[ast.F
 
 def _only_starts_apex(file: PythonFile, statement: ast.stmt) -> bool:
     """`amp.initialize` and switching on `fp16_enabled`, under conditions that read the config."""
-    if not isinstance(statement, ast.If):
-        return False
-    calls = {
-        _called(file, call) or last_name(call.func) for call in file.nodes(ast.Call, statement)
-    }
-    simple = [one for one in ast.walk(statement) if isinstance(one, ast.stmt)]
+    callees = [call.func for call in file.nodes(ast.Call, statement)]
+    others = [last_name(one) for one in callees if not is_apex(file, one, "initialize")]
+    steps = (one for one in ast.walk(statement) if isinstance(one, ast.stmt))
     return (
-        "apex.amp.initialize" in calls
-        and calls <= {"apex.amp.initialize", "get", "cuda", "modules", "hasattr"}
-        and all(isinstance(one, ast.If | ast.For) or _is_apex_step(file, one) for one in simple)
+        isinstance(statement, ast.If)
+        and len(others) < len(callees)
+        and {*others} <= {"get", "cuda", "modules", "hasattr"}
+        and all(_is_apex_step(file, one) for one in steps)
     )
 
 
@@ -79,7 +78,9 @@ def _is_apex_step(file: PythonFile, statement: ast.stmt) -> bool:
     match statement:
         case ast.Assign([ast.Attribute(attr="fp16_enabled")], ast.Constant(True)):
             return True
-    return _called(file, getattr(statement, "value", None)) == "apex.amp.initialize"
+        case ast.Assign(_, ast.Call(callee)):
+            return is_apex(file, callee, "initialize")
+    return isinstance(statement, ast.If | ast.For)
 
 
 def _called(file: PythonFile, node: ast.AST | None) -> str:
