@@ -42,7 +42,7 @@ def history(clone: str, commit: str) -> Iterator[Source]:
     """Every version of every Python file, under the release that its commit stated."""
 
     def git(*arguments: str) -> bytes:
-        return subprocess.run(["git", "-C", clone, *arguments], capture_output=True).stdout
+        return subprocess.check_output(["git", "-C", clone, *arguments])
 
     blobs: dict[Version, list[str]] = {}
     release = Version("0.5")
