@@ -3,11 +3,10 @@
 import ast
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
 
 from codemods.mmdet.config_files import entries
 from codemods.mmdet.imports import imports_from, other_toolbox
-from migrate.api import Context, PythonFile
+from migrate.api import Context
 
 
 def import_root(context: Context) -> str:
@@ -16,7 +15,12 @@ def import_root(context: Context) -> str:
         return posixpath.dirname(posixpath.dirname(added[0]))
     users = [file for file in context.python_files("mm") if imports_from(file, "mmdet", "mmcv")]
     users = [file for file in users if not other_toolbox(file)] or users
-    wanted = [(name, file.path) for file in users for name in _absolute_imports(file)]
+    wanted = [
+        (a.name, file.path) for file in users for s in file.nodes(ast.Import) for a in s.names
+    ]
+    wanted += [
+        (s.module or "", f.path) for f in users for s in f.nodes(ast.ImportFrom) if not s.level
+    ]
     for path in filter(context.is_config, context.matching("*.py")):
         if "custom_imports" in (context.read(path) or "") and (config := context.python(path)):
             lists = (value for key, value, _ in entries(config) if key == "imports")
@@ -34,12 +38,3 @@ def import_root(context: Context) -> str:
     while folder and context.exists(f"{folder}/__init__.py"):
         folder = posixpath.dirname(folder)
     return folder
-
-
-def _absolute_imports(file: PythonFile) -> Iterator[str]:
-    for statement in file.tree.body:
-        match statement:
-            case ast.Import(names):
-                yield from (alias.name for alias in names)
-            case ast.ImportFrom(str(module), level=0):
-                yield module

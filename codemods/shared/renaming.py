@@ -29,6 +29,11 @@ def outside_uses(file: PythonFile, roots: tuple[str, ...]) -> Iterator[tuple[ast
             yield node, name
 
 
+def unbound_names(file: PythonFile) -> list[str]:
+    """The names that only a star import, or Python itself, can have given the file."""
+    return sorted({use.id for use in file.nodes(ast.Name) if file.scope_of(use) is None})
+
+
 def rename_uses(file: PythonFile, roots: tuple[str, ...], successor: Successor) -> None:
     """A successor without a dot is a builtin, or any other expression that needs no import."""
     for alias, name in file.imported():

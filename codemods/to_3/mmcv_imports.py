@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from codemods.mmdet.mmcv_names import SUPPORTED, is_missing, is_removed_module, successor
+from codemods.shared.renaming import unbound_names
 from codemods.shared.support import add_support, use_support
 from migrate.api import Context, PythonCodemod, PythonFile, Safety, last_name
 
@@ -80,12 +81,7 @@ class MmcvImports(PythonCodemod):
 
     def _star(self, file: PythonFile, context: Context, alias: ast.alias, module: str) -> None:
         """Import by name what the file used to get from `module`."""
-        unbound = {node.id for node in file.nodes(ast.Name)} - {
-            name
-            for scope in (None, *file.nodes(ast.FunctionDef), *file.nodes(ast.ClassDef))
-            for name in file.bindings(scope)
-        }
-        for name in sorted(unbound):
+        for name in unbound_names(file):
             old = f"{module}.{name}"
             if is_missing(old) and (target := self.target(file, context, old)):
                 file.require(target)

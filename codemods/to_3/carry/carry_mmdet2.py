@@ -17,7 +17,7 @@ from codemods.to_3.carry.choice import (
 )
 from codemods.to_3.carry.needed_modules import NeededModules
 from codemods.to_3.carry.reasons import Reason, Side
-from codemods.to_3.plugin_code import own_classes
+from codemods.to_3.plugin_code import classes_by_type
 from migrate.api import (
     Codemod,
     Context,
@@ -72,7 +72,7 @@ class Carry(Codemod):
     def run(self, context: Context) -> None:
         carrying = context.scan.fact(what_to_carry)
         if carrying is Carrying.BENEATH_FORK:
-            _Carrying(context).beneath_fork(mmdet_importers(context))
+            _Carrying(context).beneath_fork()
         if context.project.shape is Shape.FORK:
             return
         parts = carried_parts(context)
@@ -83,16 +83,16 @@ class Carry(Codemod):
         elif not parts.reasons and not parts.configs:
             if context.project.shape is Shape.PLUGIN and not package.carried_version(context):
                 context.describe_outcome("Native mmdet 3.3 code and configs; nothing is carried.")
-        elif context.project.origin.major < 2:
-            fix = "port it to mmdet 2.x by hand, then run again with --from and that release"
-            for reason in parts.reasons:
-                message = f"{reason.text}, and 1.x cannot be carried: it has no wheels"
-                context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
         else:
+            why = "so the whole project must stay on 2.x code"
             fix = "rewrite it for mmdet 3, or migrate the whole 2.x project in one run"
-            for reason in parts.reasons:
-                message = f"not migrated: {reason.text}, so the whole project must stay on 2.x code"
-                context.report(Safety.MANUAL, reason.path, reason.line, message, fix)
+            if context.project.origin.major < 2:
+                why = "and 1.x cannot be carried: it has no wheels"
+                fix = "port it to mmdet 2.x by hand, then run again with --from and that release"
+            for one in parts.reasons:
+                context.report(
+                    Safety.MANUAL, one.path, one.line, f"not migrated: {one.text}, {why}", fix
+                )
 
 
 class _Carrying:
@@ -101,9 +101,7 @@ class _Carrying:
         inside = context.project.package_path
         self.folder = carried_folder(context)
         self.name = f"{context.project.package}.{CARRIED}" if inside else CARRIED
-        self.choice, release = context.scan.fact(choose_release), context.scan.fact(carried_release)
-        own_types = {name for own in own_classes(context) for name in own.registered}
-        self.needed = NeededModules(release, own_types)
+        self.needed = NeededModules(context.scan.fact(carried_release), classes_by_type(context))
 
     def models(self, parts: CarriedParts) -> None:
         context = self.context
@@ -118,9 +116,8 @@ class _Carrying:
         lines = self._write(files, _DATA_SIDE)
         if package.MASKS in self.needed.sources():
             context.write(package.MASKS.replace("mmdet", self.folder, 1), package.SHARED_MASKS)
-        self._explain(parts.reasons)
         context.describe_outcome(
-            f"Model on 2.x code: {self._summary(lines, parts.reasons)}. {len(parts.configs)} "
+            f"Model on 2.x code: {self._explain(lines, parts.reasons)}. {len(parts.configs)} "
             "config(s) run that 2.x code behind DetectorAdapter, with mmdet 3.3's data, runner "
             "and metrics. The rest is native 3.3."
         )
@@ -137,18 +134,17 @@ class _Carrying:
             [*mmdet_importers(context), *filter(None, map(context.python, scripts))]
         )
         reasons = [reason for reason in parts.reasons if reason.side is Side.DATA_OR_TRAINING]
-        self._explain(reasons)
         context.describe_outcome(
-            f"Whole project on 2.x code: {self._summary(lines, reasons)}. It keeps its models, "
+            f"Whole project on 2.x code: {self._explain(lines, reasons)}. It keeps its models, "
             "data code and scripts, and is migrated as a fork onto mmengine and mmcv 2."
         )
 
-    def beneath_fork(self, files: list[PythonFile]) -> None:
+    def beneath_fork(self) -> None:
         self._add_all_types()
         self._add_earlier_imports()
-        lines = self._write(files)
+        lines = self._write(mmdet_importers(self.context))
         self.context.describe_outcome(
-            f"Fork with mmdet carried: {self._summary(lines, ())}. It keeps its 2.x models, data "
+            f"Fork with mmdet carried: {self._explain(lines)}. It keeps its 2.x models, data "
             "code and checkpoints, on mmengine and mmcv 2, and no longer needs mmdet installed."
         )
 
@@ -193,25 +189,21 @@ class _Carrying:
             command = f"pip install {' '.join(names)}"
             context.advise(f"Require what {self.name} imports; mmdet used to bring it.", command)
         top = f"{self.folder}/__init__.py"
-        if release.version.split(".")[:2] != self.choice.version.split(".")[:2]:
-            message = (
-                f"--upstream holds {release.version}, not {self.choice.version} ({self.choice.why})"
-            )
+        choice = context.scan.fact(choose_release)
+        if release.version.split(".")[:2] != choice.version.split(".")[:2]:
+            message = f"--upstream holds {release.version}, not {choice.version} ({choice.why})"
             context.report(Safety.REVIEW, top, 1, message, "check that the project ran on it")
-        elif self.choice.is_guess and not context.upstream:
-            context.report(
-                Safety.REVIEW, top, 1, f"mmdet {release.version}: {self.choice.why}", fix
-            )
+        elif choice.is_guess and not context.upstream:
+            context.report(Safety.REVIEW, top, 1, f"mmdet {release.version}: {choice.why}", fix)
         return lines
 
-    def _explain(self, reasons: Sequence[Reason]) -> None:
-        first = {reason.path: reason for reason in reversed(reasons)}
-        for reason in first.values():
+    def _explain(self, lines: int, reasons: Sequence[Reason] = ()) -> str:
+        """Report each file's first reason, and sum up what was copied and why."""
+        firsts = list({reason.path: reason for reason in reversed(reasons)}.values())[::-1]
+        for reason in firsts:
             message = f"stays 2.x code, on {self.name}: {reason.text}"
             self.context.report(Safety.SAFE, reason.path, reason.line, message)
-
-    def _summary(self, lines: int, reasons: Sequence[Reason]) -> str:
-        texts = list({reason.path: reason.text for reason in reversed(reasons)}.values())[::-1]
+        texts = [reason.text for reason in firsts]
         more = len(texts) - _SHOWN_REASONS
         why = "; ".join(texts[:_SHOWN_REASONS]) + (f"; and {more} more" if more > 0 else "")
         copied = f"{lines:,} lines of mmdet {self.needed.release.version} are in {self.folder}/"

@@ -1,4 +1,3 @@
-import ast
 import posixpath
 import re
 
@@ -6,6 +5,7 @@ from packaging.version import Version
 
 from codemods.mmdet import upstream
 from codemods.mmdet.release import Release
+from codemods.shared.pruning import prune
 from codemods.to_3.carry.choice import choose_release
 from codemods.to_3.carry.outside_bases import (
     base_path,
@@ -13,7 +13,7 @@ from codemods.to_3.carry.outside_bases import (
     missing_bases,
     stated_bases,
 )
-from migrate.api import Codemod, Context, Example, PythonFile, Safety, dotted
+from migrate.api import Codemod, Context, Example, PythonFile, Safety
 
 _FIRST_WITH_CONFIGS = "2.15.0"
 
@@ -57,18 +57,14 @@ class CheckoutBases(Codemod):
 def _bring_in(context: Context, file: PythonFile, release: Release) -> None:
     above = re.match(r"(.*?\bconfigs?)/", file.path)
     folder = posixpath.join(above[1] if above else posixpath.dirname(file.path), "mmdet")
-    replaced: set[ast.AST] = set()
+    replaced = []
     for node, name in missing_bases(context, file).items():
         if f"{upstream.CONFIGS}/{name}" in release.sources:
             _copy(context, release, name, folder)
             base = posixpath.relpath(f"{folder}/{name}", posixpath.dirname(file.path) or ".")
             file.replace(node, file.style.adapt(repr(base)))
-            replaced |= set(ast.walk(node))
-    spent = {node.id for node in replaced if isinstance(node, ast.Name)}
-    spent -= {n.id for n in file.nodes(ast.Name) if n not in replaced and type(n.ctx) is ast.Load}
-    for statement in file.tree.body:
-        if isinstance(statement, ast.Assign) and dotted(statement.targets[0]) in spent:
-            file.remove(statement)
+            replaced.append(node)
+    prune(file, replaced, top_level=True)
 
 
 def _copy(context: Context, release: Release, name: str, folder: str) -> None:

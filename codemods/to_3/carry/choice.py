@@ -12,7 +12,7 @@ from codemods.shared.layout import import_root
 from codemods.shared.support import is_support
 from codemods.to_3.carry.carried_parts import carried_parts
 from codemods.to_3.carry.package import carried_version
-from codemods.to_3.plugin_code import own_classes
+from codemods.to_3.plugin_code import classes_by_type, own_classes
 from migrate.api import Context, PythonFile, Shape, resolved_configs, typed_dicts
 
 
@@ -65,11 +65,12 @@ def choose_release(context: Context) -> Choice:
         return Choice(before, "carried before")
     known, origin = releases(), context.project.origin
     classes = own_classes(context)
-    own_types = {name for own in classes for name in own.registered}
-    files = [file for file in context.python_files("mmdet") if not is_added(file.path)]
+    files = mmdet_importers(context)
     imported = {name.rpartition(".")[2] for file in files for _, name in mmdet_uses(file)}
     configs = resolved_configs(context).values()
-    types = {str(part["type"]) for config in configs for part in typed_dicts(config)} - own_types
+    types = {str(part["type"]) for config in configs for part in typed_dicts(config)} - {
+        *classes_by_type(context)
+    }
     spans = {
         name: (min(one.since for one in found), max(one.until for one in found))
         for name in sorted(imported | types)

@@ -4,22 +4,21 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from codemods.mmdet import config_files
 from codemods.mmdet.imports import mmdet_uses
 from codemods.mmdet.release import Release, listed_names
 from migrate.api import PythonFile
 
 
-def stated_types(file: PythonFile) -> Iterator[str]:
+def _built_types(file: PythonFile) -> Iterator[str]:
     """The types that code builds by name, such as the defaults of its arguments."""
+    yield from config_files.stated_types(file)
     for text in file.nodes(ast.Constant):
         match file.parent(text):
-            case ast.keyword("type") | ast.Assign([ast.Attribute(attr="type") | ast.Name("type")]):
+            case ast.Assign(
+                [ast.Attribute(attr="type") | ast.Subscript(slice=ast.Constant("type"))]
+            ):
                 yield str(text.value)
-            case ast.Assign([ast.Subscript(slice=ast.Constant("type"))]):
-                yield str(text.value)
-            case ast.Dict(keys, values) if text in values:
-                if getattr(keys[values.index(text)], "value", None) == "type":
-                    yield str(text.value)
             case ast.arguments() | ast.Call(args=[ast.Constant("type"), _]):
                 yield str(text.value)
 
@@ -63,7 +62,7 @@ class NeededModules:
         self, file: PythonFile, leaving: tuple[str, ...] = (), package: str = "mmdet"
     ) -> list[tuple[ast.AST, str]]:
         """Add what a file uses, and return its imports that the release does not have."""
-        self.add_types(stated_types(file))
+        self.add_types(_built_types(file))
         uses = [pair for pair in mmdet_uses(file, package) if not pair[1].startswith(leaving)]
         if not self.has_data_side:
             late = {node for node, _ in uses if file.enclosing(node, ast.FunctionDef)}

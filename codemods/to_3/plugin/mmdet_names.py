@@ -12,6 +12,7 @@ from codemods.mmdet.mmdet_names import (
     stock_name,
 )
 from codemods.shared.pruning import importers
+from codemods.shared.renaming import unbound_names
 from codemods.shared.support import add_support
 from codemods.to_3.plugin_code import PLUGIN, is_old
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety
@@ -28,7 +29,6 @@ class MmdetNames(PythonCodemod):
     id = "mmdet-names"
     version = "3.0"
     shapes = PLUGIN
-    triggers = ("mmdet",)
     examples = (
         Example(
             """
@@ -72,7 +72,7 @@ class MmdetNames(PythonCodemod):
                 context.edit(file.path, lambda file: self.visit(file, context))
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for node, name in list(mmdet_uses(file)):
+        for node, name in mmdet_uses(file):
             bare = name.rpartition(".")[2]
             if name.startswith("mmdet.registry"):
                 continue
@@ -177,8 +177,8 @@ def _target(context: Context, name: str) -> str | None:
 def _move(file: PythonFile, context: Context, node: ast.AST, name: str) -> None:
     target = _target(context, name)
     if target is None:
-        unused = isinstance(node, ast.alias) and name.rpartition(".")[2] in NEEDLESS
-        if isinstance(node, ast.alias) and unused and not file.references(name):
+        is_needless = name.rpartition(".")[2] in NEEDLESS and not file.references(name)
+        if isinstance(node, ast.alias) and is_needless:
             file.drop_import(node)
         else:
             _report(file, context, node, name)
@@ -203,10 +203,9 @@ def _expand_stars(file: PythonFile) -> None:
     """Import by name what the file took from a star."""
     stars = [(a, name[:-2]) for a, name in file.imported() if re.fullmatch(r"mmdet\..*\*", name)]
     for alias, module in stars:
-        scopes = (None, *file.nodes(ast.FunctionDef), *file.nodes(ast.ClassDef))
-        bound = {one for scope in scopes for one in file.bindings(scope)}
-        unbound = sorted({use.id for use in file.nodes(ast.Name)} - bound)
-        used = [n for n in unbound if any(one.home.startswith(module) for one in all_named(n))]
+        used = [
+            n for n in unbound_names(file) if any(o.home.startswith(module) for o in all_named(n))
+        ]
         if used:
             file.replace(alias, ", ".join(used))
         elif _is_gone_module(module):
