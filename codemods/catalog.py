@@ -36,9 +36,9 @@ LIBRARIES = _phase(
 TRAINING_CODE = _phase(
     "training code",
     "to_2.training",
-    """train-step epoch-runner loss-keys manual-all-reduce freeze-before-wrapping ddp-wrapper
-    unwrap-containers gloo-launch cpu-fallback""",
+    "train-step epoch-runner loss-keys manual-all-reduce freeze-before-wrapping unwrap-containers",
 )
+DEVICES = _phase("devices", "to_2.training", "ddp-wrapper gloo-launch cpu-fallback")
 REQUIREMENTS_2 = _phase("requirements for 2", "requirements", "pins-2 undeclared-imports")
 CONFIGS_2 = _phase(
     "configs for 2",
@@ -109,7 +109,7 @@ LEFTOVERS = _phase(
     "leftovers", "leftovers", "removed-apis uncalled-overrides fork-loose-ends unread-keys"
 )
 
-CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE)
+CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
 TO_2 = (*CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),

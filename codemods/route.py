@@ -7,6 +7,7 @@ from packaging.version import Version
 from codemods import catalog
 from codemods.to_3.carry.choice import Carrying, carried_folder, carried_release, what_to_carry
 from codemods.to_3.carry.outside_bases import bases_in_checkouts
+from codemods.to_3.plugin_code import is_old
 from migrate.api import Context, Shape
 from migrate.schedule import Route, Stage
 
@@ -41,4 +42,13 @@ def _to_3(scan: Context, chosen: set[str]) -> list[Stage]:
             # In a fork, the copy makes the second hop together with the fork's own code.
             second_hop = (catalog.FORK_CODE,) if carrying is Carrying.MODELS else ()
             stages.append(Stage(copy, (*catalog.CODE_2, *second_hop)))
+    # A script that starts its own ranks does the work of a fork's tools.
+    launchers = (replace(project, shape=Shape.FORK, scope=path) for path in _launchers(scan))
+    if project.shape is Shape.PLUGIN:
+        stages += [Stage(script, (catalog.DEVICES,)) for script in launchers]
     return [*stages, Stage(project, catalog.TO_3)]
+
+
+def _launchers(scan: Context) -> list[str]:
+    files = (file for file in scan.python_files("init_dist") if scan.selected(file.path))
+    return [file.path for file in files if file.mentions("init_dist") and is_old(scan, file)]

@@ -1,8 +1,8 @@
 """Calls that old libraries accepted and new ones refuse or read differently."""
 
 import ast
-import re
 
+from codemods.shared.config_uses import is_config
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.pruning import prune
 from migrate.api import Context, Example, PythonFile, keyword, last_name
@@ -24,15 +24,8 @@ class ChangedCalls(OwnCodeCodemod):
     id = "changed-calls"
     version = "2.x"
     triggers = (
-        *("impad", "imrotate", "torch.full(", "masked_fill", ".t()", "linspace"),
-        *(
-            "_specify_ddp_gpu_num",
-            "asscalar",
-            "yaml.load",
-            "g.text",
-            "conv2d_forward",
-            "_conv_forward",
-        ),
+        *("impad", "imrotate", "full", "masked_fill", ".t(", "linspace", "asscalar", "yaml"),
+        *("_specify_ddp_gpu_num", ".text", "conv2d_forward", "_conv_forward"),
     )
     examples = (
         Example(
@@ -101,7 +94,7 @@ class ChangedCalls(OwnCodeCodemod):
         _mend_numpy_and_yaml(file)
         _drop_ddp_gpu_count(file)
         _pass_bias_to_convolution(file)
-        _save_parsable_config(file)
+        _save_parsable_config(file, context)
         # From torch 1.5 on the call warned and then failed, so later code means what it says.
         if context.project.origin.major < 2 and context.project.reached < 2:
             _keep_float_fills(file)
@@ -119,12 +112,11 @@ def _pass_by_keyword(file: PythonFile) -> None:
 
 
 def _loosen_tensor_calls(file: PythonFile) -> None:
-    has_byte_tensors = ".byte()" in file.text or "torch.uint8" in file.text
-    for call in file.calls_named("masked_fill", "masked_fill_") if has_byte_tensors else ():
-        if call.args and isinstance(call.args[0], ast.Name | ast.Attribute | ast.Subscript):
-            is_method = file.qualified(call.func) is None
-            if is_method:
-                file.replace(call.args[0], f"{file.code(call.args[0])}.bool()")
+    for call in file.calls_named("masked_fill", "masked_fill_"):
+        match call.args:
+            case [ast.Name() | ast.Attribute() | ast.Subscript() as mask, *_]:
+                if not file.qualified(call.func) and file.mentions("byte", "uint8"):
+                    file.replace(mask, f"{file.code(mask)}.bool()")
     for call in file.calls_named("view"):
         sliced = getattr(call.func, "value", None)
         function = file.enclosing(call, ast.FunctionDef)
@@ -161,35 +153,39 @@ def _is_float(file: PythonFile, node: ast.expr) -> bool:
 def _drop_ddp_gpu_count(file: PythonFile) -> None:
     for call in file.calls_named("_specify_ddp_gpu_num"):
         statement = file.statement(call)
-        guard = file.parent(statement)
-        if isinstance(guard, ast.If) and "_specify_ddp_gpu_num" in file.code(guard.test):
-            continue
-        if isinstance(statement, ast.Expr):
+        guard = file.enclosing(call, ast.If)
+        checked = guard and file.mentions("_specify_ddp_gpu_num", within=guard.test)
+        if isinstance(statement, ast.Expr) and not checked:
             prune(file, [statement])
 
 
 def _pass_bias_to_convolution(file: PythonFile) -> None:
-    for call in file.calls_named("conv2d_forward", "_conv_forward"):
-        owner = file.code(call.func).rpartition(".")[0]
-        own_method = f"def {last_name(call.func)}(" in file.text
-        if not re.fullmatch(r"self|super\(.*\)", owner) or own_method:
-            continue
-        if len(call.args) + len(call.keywords) == 2:
-            with file.edit_call(call) as edit:
-                edit.rename(f"{owner}._conv_forward")
-                edit.set("bias", "self.bias")
+    own = {function.name for function in file.nodes(ast.FunctionDef)}
+    for call in file.calls_named(*{"conv2d_forward", "_conv_forward"} - own):
+        match call.func:
+            case ast.Attribute(ast.Name("self") | ast.Call(ast.Name("super")) as owner):
+                if len(call.args) + len(call.keywords) == 2:
+                    with file.edit_call(call) as edit:
+                        edit.rename(f"{file.code(owner)}._conv_forward")
+                        edit.set("bias", "self.bias")
 
 
-def _save_parsable_config(file: PythonFile) -> None:
+def _save_parsable_config(file: PythonFile, context: Context) -> None:
     for node in file.nodes(ast.Attribute):
-        if node.attr != "text" or last_name(node.value) not in ("cfg", "config"):
-            continue
-        if re.search(r"\bconfig=$|'config'(: |\] = )$", _text_before(file, node)):
+        is_saved = node.attr == "text" and _key_given(file, node) == "config"
+        if is_saved and is_config(file, context, node.value):
             file.replace(node, f"{file.code(node.value)}.pretty_text")
 
 
-def _text_before(file: PythonFile, node: ast.expr) -> str:
-    return file.text[file.line_start(node.lineno) : file.span(node)[0]].replace('"', "'")
+def _key_given(file: PythonFile, value: ast.expr) -> object:
+    match file.parent(value):
+        case ast.keyword(name):
+            return name
+        case ast.Assign([ast.Subscript(slice=ast.Constant(key))]):
+            return key
+        case ast.Dict(keys, values) if value in values:
+            return getattr(keys[values.index(value)], "value", None)
+    return None
 
 
 def _keep_float_fills(file: PythonFile) -> None:

@@ -44,8 +44,8 @@ class CocoApi(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        defines_them = any(f"def {name}(" in file.text for name in SNAKE_CASE_NAMES)
-        if any(f".{name}" in file.text for name in SNAKE_CASE_NAMES) and not defines_them:
+        defined = {function.name for function in file.nodes(ast.FunctionDef)}
+        if file.mentions(*SNAKE_CASE_NAMES) and defined.isdisjoint(SNAKE_CASE_NAMES):
             for alias, name in file.imported():
                 if name == "pycocotools.coco.COCO":
                     file.move_import(alias, f"{add_support(context, 'coco')}.COCO")
@@ -60,7 +60,8 @@ def _version_check(file: PythonFile, constant: ast.Constant) -> ast.stmt | None:
     refuses = (
         isinstance(check, ast.If) and isinstance(check.body[0], ast.Raise) and not check.orelse
     )
-    if "__version__" not in file.code(check) or not (refuses or isinstance(check, ast.Assert)):
+    is_check = refuses or isinstance(check, ast.Assert)
+    if not is_check or not file.mentions("__version__", within=check):
         return None
     for outer in file.ancestors(check):
         if not isinstance(outer, ast.If | ast.Try) or outer.orelse:

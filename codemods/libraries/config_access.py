@@ -1,13 +1,13 @@
 """Code that reads the config keys which 2.x renamed."""
 
 import ast
-import re
 
+from codemods.mmdet.imports import imports_from
+from codemods.shared.config_uses import is_config
 from codemods.shared.own_code import OwnCodeCodemod
 from migrate.api import Context, Example, PythonFile, Shape, dotted, keyword, last_name
 
 MODEL_SETTINGS = ("train_cfg", "test_cfg")
-TOP_LEVEL_KEYS = ("model", "data", "workflow", "work_dir", "lr_config", "optimizer")
 
 
 class ConfigAccess(OwnCodeCodemod):
@@ -20,7 +20,7 @@ class ConfigAccess(OwnCodeCodemod):
     id = "config-access"
     version = "2.x"
     shapes = (Shape.FORK, Shape.PLUGIN)
-    triggers = ("imgs_per_gpu", "total_epochs", "build_detector", "g.train_cfg", "g.test_cfg")
+    triggers = ("imgs_per_gpu", "total_epochs", "build_detector", *MODEL_SETTINGS)
     examples = (
         Example(
             """
@@ -50,23 +50,25 @@ class ConfigAccess(OwnCodeCodemod):
             super().run(context)
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if "mmengine" in file.text:
+        if imports_from(file, "mmengine"):
             return
-        builds = [call for call in file.calls_named("build_detector") if _rebuild(file, call)]
+        builds = {call for call in file.calls_named("build_detector") if _rebuild(file, call)}
         attributes = file.nodes(ast.Attribute)
-        configs = {dotted(node.value) for node in attributes if node.attr in TOP_LEVEL_KEYS}
-        configs -= {"self", "args", "runner", None}
+        reads = {(last_name(node.value), node.attr) for node in attributes}
         for node in attributes:
-            owner = dotted(node.value)
-            if node.attr == "imgs_per_gpu" and last_name(node.value) == "data":
-                if "data.samples_per_gpu" not in file.text:
-                    file.replace(node, f"{file.code(node.value)}.samples_per_gpu")
-            elif owner not in configs or not re.search("cfg|config", owner or ""):
-                continue
-            elif node.attr == "total_epochs" and f"{owner}.runner" not in file.text:
-                file.replace(node, f"{owner}.runner.max_epochs")
-            elif node.attr in MODEL_SETTINGS and not set(builds) & set(file.ancestors(node)):
-                file.replace(node, f"{owner}.model.{node.attr}")
+            name, place = last_name(node.value), None
+            if (name, node.attr) == ("data", "imgs_per_gpu"):
+                place = None if (name, "samples_per_gpu") in reads else "samples_per_gpu"
+            elif node.attr == "total_epochs" and is_config(file, context, node.value):
+                place = None if (name, "runner") in reads else "runner.max_epochs"
+            elif node.attr in MODEL_SETTINGS and builds.isdisjoint(file.ancestors(node)):
+                # A model's own dict has these keys too, but no `model` or `data` beside them.
+                is_whole = (
+                    name not in ("self", "args") and {(name, "model"), (name, "data")} & reads
+                )
+                place = f"model.{node.attr}" if is_whole else None
+            if place:
+                file.replace(node, f"{file.code(node.value)}.{place}")
 
 
 def _rebuild(file: PythonFile, call: ast.Call) -> bool:
@@ -87,7 +89,7 @@ def _rebuild(file: PythonFile, call: ast.Call) -> bool:
             f"{config}.get({name!r}, None)",
         )
         # With `.get`, the config may already hold the settings in `model`, which then won.
-        model_won = code == "None" and ".get(" in file.code(call)
+        model_won = code == "None" and file.calls_named("get", within=call)
         if not from_config and not model_won:
             file.insert_before(statement, f"{config}.model.{name} = {code}")
     with file.edit_call(call) as edit:

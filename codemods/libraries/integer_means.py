@@ -15,7 +15,7 @@ class IntegerMeans(OwnCodeCodemod):
 
     id = "integer-means"
     version = "2.7"
-    triggers = ("all_reduce(",)
+    triggers = ("all_reduce",)
     examples = (
         Example(
             """
@@ -44,9 +44,7 @@ class IntegerMeans(OwnCodeCodemod):
                 case [ast.Call(ast.Attribute(ast.Name(tensor), "div_"), [ranks], []) as divide, *_]:
                     if not function or tensor not in (one.arg for one in function.args.args):
                         continue
-                    if any(name.id == "rounding" for name in file.nodes(ast.Name, function)):
-                        continue
-                    choice = f"rounding = None if {tensor}.is_floating_point() else 'trunc'"
+                    mode = "rounding_" if "rounding" in file.bindings(function) else "rounding"
+                    choice = f"{mode} = None if {tensor}.is_floating_point() else 'trunc'"
                     file.insert_before(file.statement(call), choice)
-                    divisor = file.code(ranks)
-                    file.replace(divide, f"{tensor}.div_({divisor}, rounding_mode=rounding)")
+                    file.replace(divide, f"{tensor}.div_({file.code(ranks)}, rounding_mode={mode})")

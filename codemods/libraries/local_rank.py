@@ -49,11 +49,11 @@ class LocalRank(OwnCodeCodemod):
     def visit(self, file: PythonFile, context: Context) -> None:
         for call in file.calls_named("add_argument"):
             flags = [one.value for one in call.args if isinstance(one, ast.Constant)]
-            if "--local_rank" not in flags or "--local-rank" in file.text:
+            if "--local_rank" not in flags or file.mentions("--local-rank"):
                 continue
             with file.edit_call(call) as edit:
                 edit.insert(len(call.args), file.style.adapt("'--local-rank'"))
-                if "LOCAL_RANK" not in file.text:
+                if not file.mentions("LOCAL_RANK"):
                     # argparse passes a default that is a string through `type`.
                     given = [file.code(one.value) for one in call.keywords if one.arg == "default"]
                     arguments = ", ".join([file.style.adapt("'LOCAL_RANK'"), *given])

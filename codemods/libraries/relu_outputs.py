@@ -1,14 +1,14 @@
 """Arithmetic in place on what a ReLU returned."""
 
 import ast
-import re
 
 from codemods.shared.own_code import OwnCodeCodemod
-from migrate.api import Context, Example, PythonFile, Shape, last_name
+from codemods.shared.pruning import assignments_to
+from codemods.shared.tracing import values_of
+from migrate.api import Context, Example, PythonFile, Shape, dotted, keyword, last_name
 
 OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-_ACTIVATED = re.compile(r"\bConvModule\(|\bReLU\(")
-_OTHER_ACTIVATION = re.compile(r"\b(activation|act_cfg)=(?!.*(?i:relu))")
+_ATOMS = ast.Name | ast.Call | ast.Attribute | ast.Subscript | ast.Constant
 _HEAD = """
 class Head(nn.Module):
     def __init__(self):
@@ -32,7 +32,7 @@ class ReluOutputs(OwnCodeCodemod):
     id = "relu-outputs"
     version = "2.x"
     shapes = (Shape.FORK, Shape.PLUGIN)
-    triggers = ("ConvModule(", "ReLU(", "relu(")
+    triggers = ("ConvModule", "ReLU", "relu")
     examples = (
         Example(
             _HEAD.format("self.convs[0](a)", "x *= b + 1"),
@@ -42,47 +42,40 @@ class ReluOutputs(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for update in file.nodes(ast.AugAssign) if re.search(r"[-+*/]= ", file.text) else ():
-            operator = OPERATORS.get(type(update.op))
-            if (
-                operator
-                and isinstance(update.target, ast.Name)
-                and _holds_relu_output(file, update)
-            ):
-                name, value = update.target.id, file.code(update.value)
-                is_atom = isinstance(
-                    update.value, ast.Name | ast.Call | ast.Attribute | ast.Subscript | ast.Constant
-                )
-                file.replace(
-                    update, f"{name} = {name} {operator} {value if is_atom else f'({value})'}"
-                )
+        for update in file.nodes(ast.AugAssign):
+            operator, target = OPERATORS.get(type(update.op)), update.target
+            if operator and isinstance(target, ast.Name) and _holds_relu_output(file, target):
+                value = file.code(update.value)
+                operand = value if isinstance(update.value, _ATOMS) else f"({value})"
+                file.replace(update, f"{target.id} = {target.id} {operator} {operand}")
 
 
-def _holds_relu_output(file: PythonFile, update: ast.AugAssign) -> bool:
-    function = file.enclosing(update, ast.FunctionDef)
-    earlier = [
-        one.value
-        for one in (file.nodes(ast.Assign, function) if function else ())
-        if one.lineno < update.lineno and file.code(one.targets[0]) == file.code(update.target)
-    ]
-    if not earlier or not isinstance(earlier[-1], ast.Call):
-        return False
-    layer = earlier[-1].func
-    while isinstance(layer, ast.Subscript):
-        layer = layer.value
-    owner = file.enclosing(update, ast.ClassDef)
-    return last_name(layer) == "relu" or bool(
-        owner and _ends_in_relu(file, owner, file.code(layer))
-    )
+def _holds_relu_output(file: PythonFile, variable: ast.Name) -> bool:
+    match values_of(file, variable), file.enclosing(variable, ast.ClassDef):
+        case [*_, ast.Call(layer)], owner:
+            while isinstance(layer, ast.Subscript):
+                layer = layer.value
+            made = _made_of(file, owner, dotted(layer) or "") if owner else []
+            return last_name(layer) == "relu" or any(_ends_in_relu(file, one) for one in made)
+    return False
 
 
-def _ends_in_relu(file: PythonFile, owner: ast.ClassDef, layer: str) -> bool:
-    """Whether the class builds this attribute from layers that end in one, directly or by name."""
-    statements = [*file.nodes(ast.Assign, owner), *file.nodes(ast.Expr, owner)]
-    texts = [ast.unparse(statement) for statement in statements]
-    built = [text for text in texts if re.match(rf"{re.escape(layer)}( = |\.append\()", text)]
-    for text in built:
-        for part in re.findall(r"\.(?:append|add_module)\((?:.*, )?(\w+)\)$", text):
-            made = re.compile(rf"{part}( = |\.add_module\()")
-            built += [one for one in texts if made.match(one) and one not in built]
-    return any(_ACTIVATED.search(text) and not _OTHER_ACTIVATION.search(text) for text in built)
+def _made_of(file: PythonFile, owner: ast.ClassDef, layer: str) -> list[ast.Call]:
+    """The calls from which the class builds this attribute, directly or through variables."""
+    holders, parts = [layer], []
+    for holder in holders:
+        given = [one.value for one in assignments_to(file, owner, holder)]
+        for call in file.calls_named("append", "add_module", within=owner):
+            given += (
+                call.args[-1:] if dotted(call.func) == f"{holder}.{last_name(call.func)}" else []
+            )
+        holders += {one.id for one in given if isinstance(one, ast.Name)}.difference(holders)
+        parts += given
+    return [call for part in parts for call in file.nodes(ast.Call, part)]
+
+
+def _ends_in_relu(file: PythonFile, layer: ast.Call) -> bool:
+    if last_name(layer.func) != "ConvModule":
+        return last_name(layer.func) == "ReLU"
+    activation = keyword(layer, "act_cfg") or keyword(layer, "activation")
+    return not activation or file.mentions("relu", "ReLU", "LeakyReLU", within=activation)

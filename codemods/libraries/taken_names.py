@@ -2,7 +2,9 @@
 
 import ast
 
+from codemods.mmdet.imports import imports_from
 from codemods.shared.own_code import OwnCodeCodemod
+from codemods.shared.support import support_package
 from migrate.api import Context, Example, PythonFile, Shape, keyword, last_name
 
 # What mmcv 1.7 registers and mmcv 0.5 did not, by registry.
@@ -39,7 +41,7 @@ class TakenNames(OwnCodeCodemod):
     id = "taken-names"
     version = "2.x"
     shapes = (Shape.FORK,)
-    triggers = tuple(f"{registry}.register_module" for registry in TAKEN)
+    triggers = tuple(TAKEN)
     examples = (
         Example(
             """
@@ -80,7 +82,7 @@ class TakenNames(OwnCodeCodemod):
             else:
                 with file.edit_call(call) as edit:
                     edit.set("force", "True")
-            has_ops = "import operators" in file.text or "mmcv.ops" in file.text
+            has_ops = imports_from(file, "mmcv.ops", f"{support_package(context)}.operators")
             if registry not in NOT_LAYERS and not has_ops:
                 file.require_as("mmcv.ops", "mmcv", whole=True)
 

@@ -25,16 +25,7 @@ class TorchArithmetic(OwnCodeCodemod):
     id = "torch-arithmetic"
     version = "2.4"
     safety = Safety.REVIEW
-    triggers = (
-        "topk(",
-        "argmax(",
-        "argmin(",
-        ".long()",
-        ".int()",
-        "nonzero(",
-        "grid_sample",
-        "affine_grid",
-    )
+    triggers = (*(f".{name}(" for name in INTEGER_RESULTS | VALUES_AND_INDICES), "grid")
     examples = (
         Example(
             """
@@ -65,11 +56,12 @@ class TorchArithmetic(OwnCodeCodemod):
                 )
                 fix = "if that was meant, write torch.div(a, b, rounding_mode='trunc')"
                 context.report(Safety.REVIEW, file.path, node, message, fix)
-        for name, position in (
-            ALIGN_CORNERS_POSITION.items() if "__version__" not in file.text else ()
-        ):
+        for name, position in ALIGN_CORNERS_POSITION.items():
             for call in file.calls(name):
-                if not keyword(call, "align_corners", position):
+                is_decided = keyword(call, "align_corners", position) or file.mentions(
+                    "__version__"
+                )
+                if not is_decided:
                     message = f"{last_name(call.func)} aligned corners by default up to torch 1.2"
                     fix = "pass align_corners=True if the model was trained on torch 1.2 or older"
                     context.report(Safety.REVIEW, file.path, call, message, fix)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 from migrate.errors import UnreadableFile
-from migrate.source.names import SCOPES, bindings, dotted, last_name
+from migrate.source.names import FUNCTIONS, SCOPES, bindings, dotted, last_name
 from migrate.source.style import Style
 from migrate.source.text import split_lines
 
@@ -121,6 +121,15 @@ class PythonModule:
         """Calls of a function or method with one of these names, whatever it belongs to."""
         return [call for call in self.nodes(ast.Call, within) if last_name(call.func) in names]
 
+    def mentions(self, *words: str, within: ast.AST | None = None) -> bool:
+        """Whether the code has such a name, attribute, keyword or string.
+
+        Comments, docstrings and the names of local variables do not count.
+        """
+        present = {word for word in words if word in self.text}
+        nodes = ast.walk(within or self.tree) if present else ()
+        return any(self._word(node) in present for node in nodes)
+
     def code(self, node: Located) -> str:
         start, end = self.span(node)
         return self.text[start:end]
@@ -141,6 +150,17 @@ class PythonModule:
         """The indentation of the line on which `node` starts."""
         line = self.lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def _word(self, node: ast.AST) -> str | None:
+        match node:
+            case ast.Name(word):
+                local = isinstance(self.scope_of(node), FUNCTIONS)
+                return (self.qualified(node) or ("" if local else word)).rpartition(".")[2]
+            case ast.Constant(str(word)) if not isinstance(self.parent(node), ast.Expr):
+                return word
+            case ast.Attribute(attr=word) | ast.keyword(arg=str(word)) | ast.alias(name=word):
+                return word
+        return None
 
     def _offset(self, line: int, byte_column: int) -> int:
         text = self.lines[line - 1]

@@ -1,15 +1,10 @@
 """The top-level config keys that 2.x renamed."""
 
 from codemods.mmdet.config_vocabulary import is_loop
+from codemods.to_2.configs.series import is_for_mmengine
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename
 
-_MMENGINE_KEYS = ("train_dataloader", "test_dataloader", "optim_wrapper", "param_scheduler")
 _CONFIG = "configs/example.py"
-
-
-def is_for_mmengine(config: Config) -> bool:
-    """There `total_epochs` is a free variable, and `train_cfg` is the loop."""
-    return is_loop(config.get("train_cfg")) or any(key in config for key in _MMENGINE_KEYS)
 
 
 class ConfigKeys(ConfigCodemod):

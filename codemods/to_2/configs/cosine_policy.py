@@ -24,7 +24,7 @@ class CosinePolicy(ConfigCodemod):
             policy = config.find(f"{section}.policy")
             if policy not in ("cosine", "Cosine", "CosineAnealing"):
                 continue
-            if context.code_paths(f"class {policy[0].upper()}{policy[1:]}{hook}UpdaterHook"):
+            if context.classes.named(f"{policy[0].upper()}{policy[1:]}{hook}UpdaterHook"):
                 continue  # the fork has its own
             config[section]["policy"] = "CosineAnnealing"
             if section == "lr_config" and policy != "CosineAnealing":

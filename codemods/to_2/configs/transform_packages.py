@@ -22,6 +22,6 @@ class TransformPackages(ConfigCodemod):
     def rewrite(self, config: Config, context: Context) -> None:
         for step in typed_dicts(config):
             package = PACKAGES.get(step["type"])
-            if package and package not in context.fact(declared_packages):
+            if package and package not in context.scan.fact(declared_packages):
                 message = f"{step['type']} needs {package}, which the install commands do not bring"
                 config.report(Safety.REVIEW, step, message, f"add {package} to the requirements")

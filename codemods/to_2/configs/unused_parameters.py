@@ -1,10 +1,10 @@
 """Which configs need `find_unused_parameters`."""
 
 import ast
-import re
 from typing import NamedTuple
 
-from codemods.to_2.configs.config_keys import is_for_mmengine
+from codemods.to_2.batches import varies_with_batch
+from codemods.to_2.configs.series import is_for_mmengine
 from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, trains
 from migrate.api import (
     ClassInfo,
@@ -14,15 +14,13 @@ from migrate.api import (
     Example,
     Safety,
     Shape,
+    dotted,
     keyword,
     typed_dicts,
 )
 
 FLAG = "find_unused_parameters"
-_DEPENDS_ON_THE_BATCH = re.compile(
-    r"\.(any|numel|sum|nelement)\(\)|\.size\(0\)|\.shape\[0\]|\blen\(|num_pos"
-)
-_OPTIONAL_PART = re.compile(r"self\.with_(mask|bbox|rpn|semantic)")
+_OPTIONAL_PARTS = {f"self.with_{part}": part for part in ("mask", "bbox", "rpn", "semantic")}
 _HEAD = """
 class Head:
     def loss(self, pred, labels):
@@ -78,11 +76,11 @@ class UnusedParameters(ConfigCodemod):
         if config.is_fragment or not config.has("model.type") or is_for_mmengine(config):
             return
         parts = list(typed_dicts(config["model"]))
-        skipping = context.fact(_classes_that_skip_losses)
+        skipping = context.once(_classes_that_skip_losses)
         keys = " ".join(key for part in parts for key in part if part[key] is not None)
         skips = (skip for part in reversed(parts) for skip in skipping.get(part["type"], ()))
         reason = next((skip.reason for skip in skips if all(p in keys for p in skip.parts)), None)
-        if reason is None and context.fact(_had_tolerant_wrapper):
+        if reason is None and context.scan.fact(_had_tolerant_wrapper):
             reason = (
                 "the safe setting: the old wrapper allowed unused parameters, so there may be some"
             )
@@ -113,7 +111,9 @@ def _classes_that_skip_losses(context: Context) -> dict[str, list[_Skip]]:
                 if skip.method not in overridden:
                     found.setdefault(info.name, []).append(skip)
             methods = owner.methods.items()
-            overridden |= {name for name, node in methods if "super(" not in owner.file.code(node)}
+            overridden |= {
+                name for name, f in methods if not owner.file.mentions("super", within=f)
+            }
     return found
 
 
@@ -121,33 +121,32 @@ def _skipped_losses(info: ClassInfo) -> list[_Skip]:
     """Loss keys that only one side of a test of the batch's content writes."""
     file, found = info.file, []
     for name, method in info.methods.items():
-        for choice in file.nodes(ast.If, method) if "loss" in file.code(method) else ():
-            varies = _DEPENDS_ON_THE_BATCH.search(file.code(choice.test))
-            if varies and (keys := _loss_keys(choice.body) ^ _loss_keys(choice.orelse)):
-                guards = (
-                    file.code(a.test) for a in file.ancestors(choice) if isinstance(a, ast.If)
-                )
-                parts = [m[1] for guard in guards if (m := _OPTIONAL_PART.fullmatch(guard))]
+        for choice in file.nodes(ast.If, method):
+            keys = _loss_keys(choice.body) ^ _loss_keys(choice.orelse)
+            if keys and varies_with_batch(file, choice.test):
+                guards = (dotted(a.test) for a in file.ancestors(choice) if isinstance(a, ast.If))
+                parts = [_OPTIONAL_PARTS[guard] for guard in guards if guard in _OPTIONAL_PARTS]
                 reason = f"{info.name}.{name} skips {min(keys)} for some batches"
                 found.append(_Skip(name, reason, tuple(parts)))
     return found
 
 
 def _loss_keys(block: list[ast.stmt]) -> set[str]:
+    """mmdet trains on every entry that has "loss" in its key."""
     keys = set()
     for node in (node for statement in block for node in ast.walk(statement)):
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-            keys |= set(re.findall(r"'([\w.{}]*loss[\w.{}]*)'", ast.unparse(node.slice)))
-        elif isinstance(node, ast.Call) and re.match(r"\w*loss\w*\.update\(", ast.unparse(node)):
-            keys.add("some losses")
-    return keys
+        match node:
+            case ast.Subscript(slice=key, ctx=ast.Store()):
+                keys |= {str(one.value) for one in ast.walk(key) if isinstance(one, ast.Constant)}
+            case ast.Call(ast.Attribute(ast.Name(), "update"), arguments, named):
+                keys |= {one.arg or "" for one in named} | {"some losses" for _ in arguments}
+    return {key for key in keys if "loss" in key}
 
 
-def _had_tolerant_wrapper(context: Context) -> bool:
+def _had_tolerant_wrapper(scan: Context) -> bool:
     """Up to mmcv 0.2.16 it took no `device_ids`, and a hook averaged what gradients existed."""
-    for path in context.code_paths("MMDistributedDataParallel"):
-        if file := context.original_python(path):
-            calls = file.calls(*DISTRIBUTED_WRAPPER)
-            if any(trains(file, call) and not keyword(call, "device_ids", 1) for call in calls):
-                return True
-    return False
+    return any(
+        trains(file, call, scan) and not keyword(call, "device_ids", 1)
+        for file in scan.python_files("MMDistributedDataParallel")
+        for call in file.calls(*DISTRIBUTED_WRAPPER)
+    )

@@ -2,14 +2,21 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import add_support
 from codemods.to_2.operators.kernel_imports import KernelImport, kernel_imports
 from codemods.to_2.operators.stock_operators import STOCK_CALLS, STOCK_FUNCTIONS, STOCK_MODULES
-from migrate.api import Context, Example, PythonFile, Safety, Shape
+from migrate.api import Context, Example, Origin, PythonFile, Safety, Shape, last_name
 
+_C_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
+# What a Function does with its tensors when it only hands them to a kernel.
+_HANDLING = {
+    *("new", "new_zeros", "new_empty", "zeros_like", "clone", "contiguous", "zero_", "size"),
+    *("dim", "numel", "_pair"),
+}
 _OPERATOR = "mmdet/ops/example.py"
 _PACKAGE = {"mmdet/ops/__init__.py": ""}
 
@@ -19,8 +26,8 @@ class CompiledOperators(OwnCodeCodemod):
 
     The fork keeps its modules, so parameter names and the authors' own classes stay; only the
     function underneath changes. mmcv's operators with their defaults would train without complaint
-    and give other numbers. Edits to the stock C++ and CUDA sources cannot be seen, so a finding
-    asks about them.
+    and give other numbers. An autograd Function that the authors gave arithmetic of their own is
+    kept. Edits to the stock C++ and CUDA sources cannot be seen, so a finding asks about them.
     """
 
     id = "compiled-operators"
@@ -101,7 +108,26 @@ class CompiledOperators(OwnCodeCodemod):
                     return roi_align_cuda.forward(features, rois, angles)
             """,
         ),
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
+            before="""
+            from . import roi_align_cuda
+
+            class RoIAlignFunction(Function):
+                @staticmethod
+                def forward(ctx, features, rois, out_size, spatial_scale, sample_num=0):
+                    return roi_align_cuda.forward(features, rois - 0.5)
+            """,
+            findings=(Safety.MANUAL,),
+        ),
     )
+
+    def run(self, context: Context) -> None:
+        before = {path: context.read(path) for path in context.code_paths(*self.triggers)}
+        super().run(context)
+        for path in (path for path in before if context.read(path) != before[path]):
+            context.edit(path, _drop_device_checks)
 
     def visit(self, file: PythonFile, context: Context) -> None:
         rewrite = _Rewrite(file, context)
@@ -112,15 +138,26 @@ class CompiledOperators(OwnCodeCodemod):
                 )
                 fix = "if you changed those sources, make the same change in compat/operators.py"
                 context.report(Safety.REVIEW, file.path, 1, message, fix)
-        rewrite.drop_device_branches()
+
+
+def _drop_device_checks(file: PythonFile) -> None:
+    """The replacements run on any device, so choosing and asserting one goes."""
+    for choice in file.nodes(ast.If):
+        match choice:
+            case ast.If(test, [one], [other]) if ast.dump(one) == ast.dump(other):
+                if file.mentions("is_cuda", within=test):
+                    code = file.code(one)
+                    file.replace_statement(
+                        choice, f"else:\n    {code}" if file.is_elif(choice) else code
+                    )
+    for check in file.nodes(ast.Assert):
+        if last_name(check.test) == "is_cuda":
+            file.remove(check)
 
 
 class _Rewrite:
     def __init__(self, file: PythonFile, context: Context) -> None:
         self.file, self.context = file, context
-        self.calls: dict[ast.Call, str] = {}
-        self.removed: list[ast.ClassDef] = []
-        self.changed = False
 
     def replace(self, kernel: KernelImport) -> bool:
         """Replace every use of one kernel, or none if any is not stock."""
@@ -136,6 +173,8 @@ class _Rewrite:
         for use in file.references(kernel.module):
             owner, attribute = file.enclosing(use, ast.ClassDef), file.parent(use)
             if owner and (replacement := _stock_function(owner, kernel.kernel)):
+                if not self._is_replaceable(owner, replacement):
+                    return False
                 functions[owner] = replacement
             elif (
                 isinstance(attribute, ast.Attribute)
@@ -149,35 +188,18 @@ class _Rewrite:
         for attribute, replacement in attributes.items():
             self._replace_attribute(attribute, replacement)
         file.drop_import(kernel.alias)
-        self.changed = True
         return True
 
-    def drop_device_branches(self) -> None:
-        """The replacements run on any device, so choosing and asserting one goes."""
+    def _is_replaceable(self, function: ast.ClassDef, replacement: str) -> bool:
         file = self.file
-        for call in list(self.calls):
-            statement = file.statement(call)
-            choice = file.parent(statement)
-            if not isinstance(choice, ast.If) or choice.body != [statement]:
-                continue
-            code = self._with_calls(statement)
-            if [code] == list(map(self._with_calls, choice.orelse)):
-                is_elif = file.code(choice).startswith("elif")
-                file.replace_statement(choice, f"else:\n    {code}" if is_elif else code)
-                for inner in file.nodes(ast.Call, choice):
-                    self.calls.pop(inner, None)
-        for call, code in self.calls.items():
-            file.replace(call, code)
-        for check in file.nodes(ast.Assert) if self.changed else ():
-            inside_removed = file.enclosing(check, ast.ClassDef) in self.removed
-            if getattr(check.test, "attr", "") == "is_cuda" and not inside_removed:
-                file.remove(check)
-
-    def _with_calls(self, statement: ast.stmt) -> str:
-        code = self.file.code(statement)
-        for call in self.file.nodes(ast.Call, statement):
-            code = code.replace(self.file.code(call), self.calls.get(call, self.file.code(call)))
-        return code
+        if self.context.origin(file.path, function.name) is Origin.STOCK:
+            return True
+        if own := next(_own_arithmetic(file, function), None):
+            message = f"{function.name} computes more than mmdet's did, so it keeps its old kernel"
+            fix = f"call `{replacement}` of compat/operators.py in its place, and repeat this step"
+            add_support(self.context, "operators")
+            self.context.report(Safety.MANUAL, file.path, own, message, fix)
+        return not own
 
     def _replace_function(self, function: ast.ClassDef, replacement: str) -> None:
         file = self.file
@@ -187,14 +209,14 @@ class _Rewrite:
             message, fix = "RoIPool has no CPU kernel in mmcv", "use it on a GPU, or use RoIAlign"
             self.context.report(Safety.SAFE, file.path, function, message, fix)
         code = self._spelled(replacement)
-        self.removed.append(function)
         uses = [
             file.parent(use)
             for use in file.references(f"{file.name}.{function.name}")
             if function not in file.ancestors(use)
         ]
         applied = [use for use in uses if isinstance(use, ast.Attribute) and use.attr == "apply"]
-        if len(applied) < len(uses) or len(self.context.code_paths(function.name)) > 1:
+        others = (one for one in self.context.python_files(function.name) if one.path != file.path)
+        if len(applied) < len(uses) or any(one.mentions(function.name) for one in others):
             file.replace_statement(
                 function, f"class {function.name}:\n    apply = staticmethod({code})"
             )
@@ -215,7 +237,7 @@ class _Rewrite:
             arguments.append("by_score=True")
         room = self.file.style.width - call.col_offset
         name, indent = self._spelled(replacement), self.file.indent(call)
-        self.calls[call] = self.file.style.bracketed(name, arguments, indent, room)
+        self.file.replace(call, self.file.style.bracketed(name, arguments, indent, room))
 
     def _sources_match(self, legacy: str) -> bool:
         """2.0 changed the arithmetic, and forks sit between releases: the sources decide."""
@@ -223,7 +245,8 @@ class _Rewrite:
         sources = self.context.matching(f"{folder}/src/*.cpp", f"{folder}/src/*.cu")
         if not sources:
             return self.context.project.origin.major < 2
-        return any(re.search(legacy, self.context.read(path) or "") for path in sources)
+        texts = (_C_COMMENT.sub("", self.context.read(path) or "") for path in sources)
+        return any(re.search(legacy, text) for text in texts)
 
     def _spelled(self, replacement: str) -> str:
         if replacement.startswith("torch."):
@@ -231,6 +254,31 @@ class _Rewrite:
         if "." in replacement:
             return self.file.require(replacement)
         return f"{self.file.require(add_support(self.context, 'operators'))}.{replacement}"
+
+
+def _own_arithmetic(file: PythonFile, function: ast.ClassDef) -> Iterator[ast.AST]:
+    """Where `forward` or `backward` computes with an argument or a result, outside the kernel."""
+    for method in function.body:
+        if not isinstance(method, ast.FunctionDef) or method.name not in ("forward", "backward"):
+            continue
+        returned = (n for one in file.nodes(ast.Return, method) for n in file.nodes(ast.Name, one))
+        values = {one.arg for one in method.args.args[1:]} | {one.id for one in returned}
+        values.discard(method.args.args[0].arg)
+        names = (one for one in file.nodes(ast.Name, method) if one.id in values)
+        yield from (use for use in names if not file.qualified(use) and _is_operand(file, use))
+
+
+def _is_operand(file: PythonFile, use: ast.Name) -> bool:
+    operation = next(one for one in file.ancestors(use) if not isinstance(one, ast.Subscript))
+    call = file.enclosing(use, ast.Call)
+    if file.enclosing(use, ast.Assert) or (call and last_name(call.func) in _HANDLING):
+        return False
+    match operation:
+        case ast.Attribute():
+            return call is not None and call.func is operation
+        case ast.Call(function):
+            return (file.qualified(function) or "").startswith("torch.")
+    return isinstance(operation, ast.BinOp | ast.AugAssign)
 
 
 def _stock_function(node: ast.ClassDef, kernel: str) -> str | None:

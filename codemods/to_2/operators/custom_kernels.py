@@ -4,11 +4,15 @@ import ast
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import is_support, use_support
-from codemods.to_2.operators.kernel_imports import compiled_names, kernel_imports
+from codemods.to_2.operators.kernel_imports import (
+    LOADERS,
+    compiled_names,
+    kernel_imports,
+    lazy_kernels,
+)
 from migrate.api import Context, Example, PythonFile, Safety, Shape
 
-LOADERS = ("CompiledModule", "compiled_function")
-_SETUP = {"setup.py": "make_cuda_ext(name='warp_cuda')\n", "mmdet/ops/__init__.py": ""}
+_SETUP = {"setup.py": "CUDAExtension('mmdet.ops.warp_cuda')\n", "mmdet/ops/__init__.py": ""}
 
 
 class CustomKernels(OwnCodeCodemod):
@@ -54,10 +58,10 @@ class CustomKernels(OwnCodeCodemod):
     )
 
     def run(self, context: Context) -> None:
-        for path in context.code_paths(*context.fact(compiled_names)):
+        for path in context.code_paths(*context.scan.fact(compiled_names)):
             if context.selected(path) and not is_support(context, path):
                 context.edit(path, lambda file: self.visit(file, context))
-        for module, (path, line) in custom_kernels(context).items():
+        for module, (path, line) in lazy_kernels(context).items():
             message = (
                 f"{module} is a custom compiled kernel; code that calls it fails until it is built"
             )
@@ -88,13 +92,3 @@ class CustomKernels(OwnCodeCodemod):
             else:
                 file.drop_import(kernel.alias)
                 file.insert_after(beside, f"\n{assignment}")
-
-
-def custom_kernels(context: Context) -> dict[str, tuple[str, int]]:
-    """Each kernel that is loaded at first use, with a place that loads it."""
-    found: dict[str, tuple[str, int]] = {}
-    for file in context.python_files(*LOADERS):
-        for call in file.calls_named(*LOADERS):
-            if call.args and isinstance(call.args[0], ast.Constant):
-                found.setdefault(str(call.args[0].value), (file.path, call.lineno))
-    return found

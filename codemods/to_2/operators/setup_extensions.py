@@ -1,19 +1,18 @@
 """The extensions that a fork's setup.py compiles."""
 
 import ast
-from pathlib import PurePosixPath
 
 from codemods.shared.pruning import prune
-from codemods.to_2.operators.custom_kernels import custom_kernels
-from codemods.to_2.operators.kernel_imports import kernel_imports
+from codemods.to_2.operators.kernel_imports import (
+    extension_name,
+    kernel_imports,
+    lazy_kernels,
+    setup_script,
+)
 from codemods.to_2.operators.stock_operators import STOCK_MODULES
 from migrate.api import Codemod, Context, Example, PythonFile, Shape, keyword
 
 SWITCH = "BUILD_KERNELS"
-
-
-def setup_script(context: Context) -> str:
-    return PurePosixPath(context.project.package_path or "mmdet").with_name("setup.py").as_posix()
 
 
 class SetupExtensions(Codemod):
@@ -82,12 +81,12 @@ class SetupExtensions(Codemod):
     def _visit(self, file: PythonFile, context: Context) -> None:
         for call in file.calls_named("setup"):
             extensions = keyword(call, "ext_modules")
-            if extensions is None or SWITCH in file.code(extensions):
+            if extensions is None or file.mentions(SWITCH, within=extensions):
                 continue
             is_list = isinstance(extensions, ast.List)
             listed = getattr(extensions, "elts", [])
             unneeded = STOCK_MODULES - _still_imported(context)
-            kept = [one for one in listed if _extension_name(one) not in unneeded]
+            kept = [one for one in listed if extension_name(one) not in unneeded]
             removed: list[ast.AST] = [one for one in listed if one not in kept]
             with file.edit_call(call) as edit:
                 if is_list and not kept:
@@ -106,12 +105,7 @@ class SetupExtensions(Codemod):
 def _still_imported(context: Context) -> set[str]:
     files = context.python_files(*STOCK_MODULES)
     direct = {kernel.kernel for file in files for kernel in kernel_imports(file, context)}
-    return direct | {module.rpartition(".")[2] for module in custom_kernels(context)}
-
-
-def _extension_name(node: ast.expr) -> str:
-    name = keyword(node, "name", 0) if isinstance(node, ast.Call) else None
-    return str(name.value).rpartition(".")[2] if isinstance(name, ast.Constant) else ""
+    return direct | {module.rpartition(".")[2] for module in lazy_kernels(context)}
 
 
 def _listing(file: PythonFile, old: ast.expr, kept: list[ast.expr]) -> str:

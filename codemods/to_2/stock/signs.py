@@ -58,8 +58,8 @@ def has_old_nms(config: Config) -> bool:
 def _has_2x_batch_size(config: Config, context: Context) -> bool:
     """Asked of the file as it was found, since an earlier codemod renames `imgs_per_gpu`."""
     origin = origin_of(config.key("data.samples_per_gpu"))
-    text = context.original(origin.source.path) if origin else None
-    return text is not None and "imgs_per_gpu" not in text
+    file = context.scan.python(origin.source.path) if origin else None
+    return file is not None and not file.mentions("imgs_per_gpu")
 
 
 def without_background(head: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """Datasets from before 1.0, whose own arguments described the augmentation."""
 
 import ast
-import re
 
 from codemods.to_2.stock.pipeline_steps import PipelineSteps, lacks_pipeline
 from codemods.to_2.stock.signs import StockCodemod
@@ -83,7 +82,7 @@ class DatasetPipelines(Codemod):
 
 def _declare_variables(file: PythonFile) -> None:
     """Give the datasets empty pipelines by the usual names; a variable then follows its uses."""
-    if re.search(r"pipeline['\"]? ?[=:]|\b_base_\b", file.text):
+    if file.mentions("pipeline", "_base_", *VARIABLES.values()):
         return
     for statement in file.tree.body:
         match statement:

@@ -9,7 +9,7 @@ from textwrap import dedent
 import libcst as cst
 
 from codemods.to_2.training.training_code import OLD_RUNNER
-from migrate.api import Context, PythonFile, Safety, keyword
+from migrate.api import Context, PythonFile, Safety, dotted, keyword, last_name
 
 _IMPORTS_THE_MODELS = re.compile(r"\w+\.(apis|models|datasets)\b")
 
@@ -43,7 +43,8 @@ class BatchProcessor:
             f"def val_step(self, {data}, optimizer=None):\n"
             f"    return self.train_step({data}, optimizer)\n",
         )
-        if re.search(rf"\b{data}\[", re.sub(r"len\(.*?\.data\)", "", body)):
+        reads = (one for one in source.nodes(ast.Subscript, function) if dotted(one.value) == data)
+        if not all(_counts_samples(source, one) for one in reads):
             message = (
                 "train_step reads the batch after it was unwrapped; batch_processor read it before"
             )
@@ -55,17 +56,17 @@ class BatchProcessor:
         if self.name not in file.bindings():
             return
         function, *helpers = moved = _with_helpers(file, self.name)
-        others = (path for path in context.code_paths(self.name) if path != file.path)
-        if any(f"{file.name}.{self.name}" in _imports(context, path) for path in others):
+        imported = {
+            name for one in context.python_files(*_functions(file)) for _, name in one.imported()
+        }
+        if f"{file.name}.{self.name}" in imported:
             message = f"{self.name} became the detector's train_step, and other modules import it"
             fix = "call model.train_step(data, None) there, and delete this function"
             context.report(Safety.REVIEW, file.path, function, message, fix)
             return
         staying = _global_names(file, [one for one in file.tree.body if one not in moved])
         for helper in helpers:
-            wanted = f"{file.name}.{helper.name}"
-            elsewhere = any(wanted in _imports(context, p) for p in context.code_paths(helper.name))
-            if helper.name in staying or elsewhere:
+            if helper.name in staying or f"{file.name}.{helper.name}" in imported:
                 file.require_as(f"{new_home}.{helper.name}", helper.name)
         for statement in moved:
             file.remove(statement, comments=True)
@@ -93,11 +94,10 @@ def find_batch_processors(context: Context) -> list[BatchProcessor]:
 def _obstacle(file: PythonFile, name: str) -> str | None:
     function, *_ = moved = _with_helpers(file, name)
     parameters = function.args
-    if len(parameters.args) != 3 or parameters.kwonlyargs or function.decorator_list:
-        return "it takes more than the model, the batch and the mode"
-    if parameters.kwarg and any(
-        n.id == parameters.kwarg.arg for n in file.nodes(ast.Name, function)
-    ):
+    takes_more = parameters.kwonlyargs or (
+        parameters.kwarg and parameters.kwarg.arg in map(dotted, file.nodes(ast.Name, function))
+    )
+    if len(parameters.args) != 3 or takes_more or function.decorator_list:
         return "it takes more than the model, the batch and the mode"
     for used in sorted(_global_names(file, moved) - _functions(file).keys()):
         origin = file.bindings().get(used)
@@ -106,6 +106,12 @@ def _obstacle(file: PythonFile, name: str) -> str | None:
         if origin and (origin.startswith(f"{file.name}.") or _IMPORTS_THE_MODELS.match(origin)):
             return f"it uses {origin}, which the base detector cannot import"
     return None
+
+
+def _counts_samples(file: PythonFile, read: ast.Subscript) -> bool:
+    """`len(data['img'].data)` is the same for a container and for its tensor."""
+    call = file.enclosing(read, ast.Call)
+    return bool(call and dotted(call.func) == "len" and last_name(call.args[0]) == "data")
 
 
 def _functions(file: PythonFile) -> dict[str, ast.FunctionDef]:
@@ -122,20 +128,8 @@ def _with_helpers(file: PythonFile, name: str) -> list[ast.FunctionDef]:
 
 
 def _global_names(file: PythonFile, statements: list[ast.FunctionDef] | list[ast.stmt]) -> set[str]:
-    names = set()
-    for statement in statements:
-        for node in file.nodes(ast.Name, statement):
-            scopes = (
-                s for s in file.ancestors(node) if isinstance(s, ast.FunctionDef | ast.Lambda)
-            )
-            if not any(node.id in file.bindings(scope) for scope in scopes):
-                names.add(node.id)
-    return names
-
-
-def _imports(context: Context, path: str) -> set[str]:
-    file = context.python(path)
-    return {name for _, name in file.imported()} if file else set()
+    nodes = (node for statement in statements for node in file.nodes(ast.Name, statement))
+    return {node.id for node in nodes if file.scope_of(node) in (file.tree, None)}
 
 
 def _text(file: PythonFile, statement: ast.stmt) -> str:

@@ -5,10 +5,11 @@ import re
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
+from codemods.shared.tracing import uses_of, values_of
 from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword, last_name
 
 _GPU_NAME = re.compile(r"cuda(:\d+)?")
-_ASKS_FOR_GPU = re.compile(r"is_available|is_cuda|device_count|IS_CUDA|['\"]c(pu|uda)['\"]|\bcuda$")
+_ANSWERS = ("is_cuda", "device_count", "cuda", "IS_CUDA_AVAILABLE")
 _GPU_ONLY_STATEMENTS = ("torch.cuda.synchronize", "torch.cuda.set_device")
 
 
@@ -100,23 +101,40 @@ class CpuFallback(OwnCodeCodemod):
 def _needs_gpu(file: PythonFile, node: ast.expr) -> bool:
     """False where the code around has already asked whether there is one."""
     for above in file.ancestors(node):
-        if isinstance(above, ast.If | ast.IfExp) and _ASKS_FOR_GPU.search(file.code(above.test)):
+        if isinstance(above, ast.If | ast.IfExp) and _asks_for_gpu(file, above.test):
             return False
         if isinstance(above, ast.Call) and last_name(above.func) == "default_device":
             return False
         if isinstance(above, ast.FunctionDef):
             earlier = (one for one in above.body if (one.end_lineno or 0) < node.lineno)
             leaves_early = any(_leaves_without_gpu(file, one) for one in earlier)
-            if leaves_early or above.name == "cuda" or "init_dist" in above.name:
+            if leaves_early or above.name == "cuda":
                 return False
     return True
 
 
+def _asks_for_gpu(file: PythonFile, test: ast.expr) -> bool:
+    match test:
+        case ast.BoolOp(values=parts) | ast.Tuple(parts) | ast.List(parts):
+            return any(_asks_for_gpu(file, one) for one in parts)
+        case ast.Compare(left, _, others):
+            return any(_asks_for_gpu(file, one) for one in (left, *others))
+        case ast.UnaryOp(operand=inner) | ast.Call(ast.Attribute(inner, "is_available")):
+            return _asks_for_gpu(file, inner)
+        case ast.Call(function):
+            return last_name(function) == "device_count"
+        case ast.Constant(value):
+            return value in ("cpu", "cuda")
+        case ast.Name() if values := values_of(file, test):
+            return any(_asks_for_gpu(file, one) for one in values)
+    return last_name(test) in _ANSWERS
+
+
 def _leaves_without_gpu(file: PythonFile, statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.If) or "is_available" not in file.code(statement.test):
+    if not isinstance(statement, ast.If) or not _asks_for_gpu(file, statement.test):
         return False
     last = statement.body[-1]
-    return isinstance(last, ast.Return | ast.Raise) or "skip" in file.code(last)
+    return isinstance(last, ast.Return | ast.Raise) or file.mentions("skip", within=last)
 
 
 def _wrap_move(file: PythonFile, call: ast.Call, method: ast.Attribute, function: str) -> None:
@@ -159,7 +177,11 @@ def _is_used_as_device(file: PythonFile, node: ast.expr) -> bool:
     if isinstance(parent, ast.Call):
         return last_name(parent.func) in ("to", "cuda", "to_device")
     if isinstance(parent, ast.Assign):
-        return last_name(parent.targets[0]) == "device"
+        if not isinstance(target := parent.targets[0], ast.Name):
+            return last_name(target) == "device"
+        # A number may be counted with; a GPU's name is good for nothing else.
+        later = (use for use in uses_of(file, target) if use.lineno > node.lineno)
+        return isinstance(node, ast.Constant) or all(_is_used_as_device(file, use) for use in later)
     if isinstance(parent, ast.arguments):
         positional = zip(reversed(parent.args), reversed(parent.defaults), strict=False)
         defaults = [*positional, *zip(parent.kwonlyargs, parent.kw_defaults, strict=True)]
@@ -175,10 +197,5 @@ def _use_device_object(file: PythonFile, call: ast.Call) -> None:
         return
     if file.qualified(tensor) or (call.args and not is_function):
         return
-    uses: list[ast.expr] = [call]
-    parent = file.parent(call)
-    if isinstance(parent, ast.Assign) and isinstance(variable := parent.targets[0], ast.Name):
-        names = file.nodes(ast.Name, file.enclosing(call, ast.FunctionDef))
-        uses = [one for one in names if one.id == variable.id and isinstance(one.ctx, ast.Load)]
-    if all(_is_used_as_device(file, use) for use in uses):
+    if _is_used_as_device(file, call):
         file.replace(call, f"{file.code(tensor)}.device")

@@ -1,11 +1,11 @@
 """The distributed wrapper, which became torch's DistributedDataParallel in mmcv 0.3."""
 
 import ast
-import re
 
+from codemods.shared.config_uses import config_in_reach
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
-from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, config_variable, trains
+from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, is_current_gpu, trains
 from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword
 
 FLAG = "find_unused_parameters"
@@ -29,7 +29,7 @@ class DdpWrapper(OwnCodeCodemod):
 
             def train(model, cfg):
                 model = MMDistributedDataParallel(model)
-                Runner(model)
+                Runner(model, work_dir=cfg.work_dir)
             """,
             """
             from mmcv.parallel import MMDistributedDataParallel
@@ -42,7 +42,7 @@ class DdpWrapper(OwnCodeCodemod):
                     device_ids=device_ids(),
                     broadcast_buffers=False,
                     find_unused_parameters=cfg.get('find_unused_parameters', False))
-                Runner(model)
+                Runner(model, work_dir=cfg.work_dir)
             """,
         ),
         Example(
@@ -61,12 +61,13 @@ class DdpWrapper(OwnCodeCodemod):
                 continue
             ids = keyword(call, "device_ids", 1)
             changes = {}
-            if not ids or re.fullmatch(r"\[\w+\.cuda\.current_device\(\)\]", file.code(ids)):
+            listed = getattr(ids, "elts", [])
+            if not ids or (len(listed) == 1 and is_current_gpu(file, listed[0])):
                 changes["device_ids"] = f"{use_support(context, file, 'devices.device_ids')}()"
             if not ids:
                 changes["broadcast_buffers"] = "False"
             flag = keyword(call, FLAG)
-            if trains(file, call) and (not flag or getattr(flag, "value", None) is False):
+            if trains(file, call, context) and (not flag or getattr(flag, "value", None) is False):
                 changes[FLAG] = self._flag(file, call, context)
             if changes:
                 with file.edit_call(call) as edit:
@@ -74,7 +75,7 @@ class DdpWrapper(OwnCodeCodemod):
                         edit.set(name, code, 1 if name == "device_ids" else None)
 
     def _flag(self, file: PythonFile, call: ast.Call, context: Context) -> str:
-        if config := config_variable(file, call):
+        if config := config_in_reach(file, context, call):
             return file.style.adapt(f"{config}.get('{FLAG}', False)")
         message = f"no config is in reach here, so {FLAG} is always on; it costs time each step"
         fix = "pass False if every parameter gets a gradient in every step"

@@ -2,6 +2,7 @@
 
 import ast
 
+from codemods.shared.config_uses import is_config
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
 from codemods.to_2.training.training_code import OLD_RUNNER
@@ -92,7 +93,8 @@ def _rebuild(file: PythonFile, call: ast.Call, context: Context) -> None:
         edit.remove("log_level")
         if given.get("batch_processor") == "None":
             edit.remove("batch_processor")
-        if given.get("optimizer", "").endswith("cfg.optimizer"):
+        optimizer = keyword(call, "optimizer", 2)
+        if isinstance(optimizer, ast.Attribute) and is_config(file, context, optimizer.value):
             build, torch = file.require("mmcv.runner.obj_from_dict"), file.require("torch")
             parameters = f"dict(params={given['model']}.parameters())"
             edit.set("optimizer", f"{build}({given['optimizer']}, {torch}.optim, {parameters})")

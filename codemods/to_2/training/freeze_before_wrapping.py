@@ -1,14 +1,12 @@
 """The order of freezing and wrapping."""
 
 import ast
-import re
 from textwrap import dedent
 
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER
-from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
-
-_FREEZES = re.compile(r"\.requires_grad\s*=[^=]|\.requires_grad_\(")
+from codemods.shared.tracing import Code, code_run_by
+from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, RUNNERS
+from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, last_name
 
 
 class FreezeBeforeWrapping(OwnCodeCodemod):
@@ -98,11 +96,11 @@ class FreezeBeforeWrapping(OwnCodeCodemod):
             wrapping = _with_its_alternative(file, assignment)
             block = file.block(wrapping)
             later = block[block.index(wrapping) + 1 :]
-            freezing = [one for one in later if _FREEZES.search(_code_run_by(file, one, context))]
+            model = file.code(assignment.targets[0])
+            freezing = [one for one in later if _freezes(_code_run(file, one, model, context))]
             if not freezing:
                 continue
             between = later[: later.index(freezing[-1]) + 1]
-            model = file.code(assignment.targets[0])
             if _can_cross(file, call, model, between, context):
                 _move(file, wrapping, between, model)
             else:
@@ -116,26 +114,31 @@ class FreezeBeforeWrapping(OwnCodeCodemod):
 def _with_its_alternative(file: PythonFile, assignment: ast.Assign) -> ast.stmt:
     """`if distributed: wrap, else: wrap` moves as one."""
     choice = file.parent(assignment)
-    if (
-        isinstance(choice, ast.If)
-        and choice.orelse
-        and "DataParallel" in file.code(choice.orelse[-1])
-    ):
-        return choice
+    if isinstance(choice, ast.If) and choice.orelse:
+        wrappers = ("MMDataParallel", "MMDistributedDataParallel", "DataParallel")
+        return choice if file.mentions(*wrappers, within=choice.orelse[-1]) else assignment
     return assignment
 
 
-def _code_run_by(file: PythonFile, statement: ast.stmt, context: Context) -> str:
-    """The statement's text, and that of the project's functions that it calls."""
-    texts = [ast.unparse(statement)]
+def _code_run(file: PythonFile, statement: ast.stmt, model: str, context: Context) -> list[Code]:
+    """With the methods of the model that it calls, whichever class that is."""
+    found = code_run_by(context, file, statement)
     for call in file.nodes(ast.Call, statement):
-        module, _, name = context.classes.resolve(file.qualified(call.func) or "").rpartition(".")
-        home = context.classes.module(module)
-        body = home.tree.body if home else []
-        texts += [ast.unparse(f) for f in body if isinstance(f, ast.FunctionDef) and f.name == name]
-        if re.search("freeze|frozen", last_name(call.func) or ""):
-            texts.append(".requires_grad_(")
-    return "\n".join(texts)
+        name = last_name(call.func)
+        # `train()` freezes again only what the constructor has frozen.
+        if (dotted(call.func) or "").startswith(f"{model}.") and name not in ("train", "eval"):
+            for info in (one for one in context.classes if name in one.methods):
+                found += code_run_by(context, info.file, info.methods[name or ""])
+    return found
+
+
+def _freezes(run: list[Code]) -> bool:
+    nodes = (node for file, code in run for node in file.nodes(ast.Attribute, code))
+    return any(
+        node.attr == "requires_grad_"
+        or (node.attr == "requires_grad" and isinstance(node.ctx, ast.Store))
+        for node in nodes
+    )
 
 
 def _can_cross(
@@ -144,11 +147,12 @@ def _can_cross(
     """Whether the statements mean the same for the bare model as for the wrapped one."""
     if not call.args or model not in map(file.code, file.nodes(ast.Name, call.args[0])):
         return False
-    for statement in between:
-        own = ast.unparse(statement)
-        code = _code_run_by(file, statement, context)
-        needs_wrapper = re.search(r"\.module\b", code.removeprefix(own)) and "'module')" not in code
-        if needs_wrapper or re.search(r"'module\.|Runner\(", code):
+    for home, code in (one for step in between for one in _code_run(file, step, model, context)):
+        texts = [str(one.value) for one in home.nodes(ast.Constant, code)]
+        unwraps = code not in between and home.mentions("module", within=code)
+        if unwraps and "module" not in texts:  # without asking `hasattr(model, 'module')`
+            return False
+        if any(one.startswith("module.") for one in texts) or home.mentions(*RUNNERS, within=code):
             return False
     return True
 

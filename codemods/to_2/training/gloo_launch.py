@@ -4,7 +4,8 @@ import ast
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import add_support, use_support
-from migrate.api import Context, Example, PythonFile, Shape
+from codemods.shared.tracing import reaches
+from migrate.api import Context, Example, PythonFile, Shape, dotted
 
 MMCV_INIT_DIST = ("mmcv.runner.init_dist", "mmcv.runner.dist_utils.init_dist")
 
@@ -18,7 +19,7 @@ class GlooLaunch(OwnCodeCodemod):
     id = "gloo-launch"
     version = "2.x"
     shapes = (Shape.FORK,)
-    triggers = ("init_dist",)
+    triggers = ("init_dist", "pytorch")
     examples = (
         Example(
             "from mmcv.runner import get_dist_info, init_dist\n",
@@ -33,7 +34,9 @@ class GlooLaunch(OwnCodeCodemod):
             import torch
 
             def init_dist(launcher, backend='nccl', **kwargs):
+                assert launcher == 'pytorch'
                 torch.cuda.set_device(rank)
+                torch.distributed.init_process_group(backend, **kwargs)
             """,
             """
             import torch
@@ -43,7 +46,9 @@ class GlooLaunch(OwnCodeCodemod):
             def init_dist(launcher, backend='nccl', **kwargs):
                 if not torch.cuda.is_available():
                     return init_cpu_dist(launcher, **kwargs)
+                assert launcher == 'pytorch'
                 torch.cuda.set_device(rank)
+                torch.distributed.init_process_group(backend, **kwargs)
             """,
         ),
         Example("from mmdet.apis import init_dist\n\ninit_dist('pytorch')\n"),
@@ -57,13 +62,23 @@ class GlooLaunch(OwnCodeCodemod):
             if isinstance(node, ast.Attribute):
                 file.replace(node, use_support(context, file, "launch.init_dist"))
         for function in file.nodes(ast.FunctionDef):
-            parameters = [one.arg for one in function.args.args]
-            is_copy = function.name == "init_dist" and "launcher" in parameters
-            if is_copy and "cuda" in file.text and "is_available" not in file.code(function):
+            if launcher := _launcher_of_copy(file, function, context):
                 rest = f", **{function.args.kwarg.arg}" if function.args.kwarg else ""
                 start = use_support(context, file, "launch.init_cpu_dist")
                 file.insert_before(
                     function.body[ast.get_docstring(function) is not None],
                     f"if not {file.require('torch')}.cuda.is_available():\n"
-                    f"    return {start}(launcher{rest})",
+                    f"    return {start}({launcher}{rest})",
                 )
+
+
+def _launcher_of_copy(file: PythonFile, function: ast.FunctionDef, context: Context) -> str | None:
+    """For a function that, like `init_dist`, takes a launcher and ends by joining the group."""
+    first = next((one.arg for one in function.args.args), None)
+    tests = (one for one in file.nodes(ast.Compare, function) if dotted(one.left) == first)
+    is_copy = (
+        any(file.mentions("pytorch", within=test) for test in tests)
+        and reaches(context, file, function.body[-1], "init_process_group")
+        and reaches(context, file, function, "cuda")
+    )
+    return first if is_copy and not file.mentions("is_available", within=function) else None

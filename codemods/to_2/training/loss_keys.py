@@ -4,7 +4,10 @@ import ast
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
-from migrate.api import Context, Example, PythonFile, Shape, last_name
+from codemods.shared.tracing import reaches
+from migrate.api import Context, Example, PythonFile, Shape, dotted, last_name
+
+_EQUALISE = "same_keys_on_all_ranks"
 
 
 class LossKeys(OwnCodeCodemod):
@@ -18,7 +21,6 @@ class LossKeys(OwnCodeCodemod):
     id = "loss-keys"
     version = "2.x"
     shapes = (Shape.FORK,)
-    triggers = ("all_reduce",)
     examples = (
         Example(
             """
@@ -27,6 +29,7 @@ class LossKeys(OwnCodeCodemod):
             def parse_losses(log_vars):
                 for name, value in log_vars.items():
                     dist.all_reduce(value)
+                    log_vars[name] = value.item()
             """,
             """
             import torch.distributed as dist
@@ -37,6 +40,7 @@ class LossKeys(OwnCodeCodemod):
                 log_vars = same_keys_on_all_ranks(log_vars)
                 for name, value in log_vars.items():
                     dist.all_reduce(value)
+                    log_vars[name] = value.item()
             """,
         ),
         Example(
@@ -49,16 +53,16 @@ class LossKeys(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for function in file.nodes(ast.FunctionDef):
-            if "loss" not in function.name or "same_keys_on_all_ranks" in file.code(function):
+        for loop in file.nodes(ast.For):
+            function, values = file.enclosing(loop, ast.FunctionDef), _dictionary_of(loop)
+            if not function or not values or file.mentions(_EQUALISE, within=function):
                 continue
-            for loop in file.nodes(ast.For, function):
-                values = _dictionary_of(loop)
-                if values and file.calls_named("all_reduce", within=loop):
-                    equalise = use_support(context, file, "loss_keys.same_keys_on_all_ranks")
-                    first = _first_collective(file, loop, values)
-                    file.insert_before(first, f"{values} = {equalise}({values})")
-                    break
+            # A zero can stand in for a logged number, but not for a gradient or a weight.
+            is_logged = file.mentions("item", "mean", "float", within=function)
+            if is_logged and reaches(context, file, loop, "all_reduce"):
+                equalise = use_support(context, file, f"loss_keys.{_EQUALISE}")
+                first = _first_collective(file, loop, values)
+                file.insert_before(first, f"{values} = {equalise}({values})")
 
 
 def _dictionary_of(loop: ast.For) -> str | None:
@@ -73,9 +77,8 @@ def _dictionary_of(loop: ast.For) -> str | None:
 
 def _first_collective(file: PythonFile, loop: ast.For, values: str) -> ast.stmt:
     """The loop, or the check of the key count that later releases put before it."""
-    checks = (
-        one
-        for one in file.block(loop)
-        if file.calls_named("all_reduce", within=one) and f"len({values})" in file.code(one)
-    )
-    return next((one for one in checks if one.lineno < loop.lineno), loop)
+    for one in file.block(loop)[: file.block(loop).index(loop)]:
+        counted = (dotted(call.args[0]) for call in file.calls_named("len", within=one))
+        if file.calls_named("all_reduce", within=one) and values in counted:
+            return one
+    return loop

@@ -119,7 +119,7 @@ class TrainStep(Codemod):
             return
         processor, base = uses[0], bases[0]
         context.edit(base.file.path, partial(processor.add_to, base.name, context))
-        if "def train_step" in (context.read(base.file.path) or ""):
+        if all("train_step" in one.methods for one in base_detectors(context)):
             for path in sorted({processor.path, *(use.caller for use in uses)}):
                 context.edit(path, partial(_stop_using, processor, base.file.name, context))
 
@@ -134,7 +134,7 @@ def _stop_using(processor: BatchProcessor, home: str, context: Context, file: Py
                 edit.remove("batch_processor")
     for call in file.calls("mmcv.parallel.MMDataParallel"):
         devices = keyword(call, "device_ids", 1)
-        if trains(file, call) and len(getattr(devices, "elts", ())) != 1:
+        if trains(file, call, context) and len(getattr(devices, "elts", ())) != 1:
             message = "one process now trains on one GPU only: --gpus above 1 is refused"
             fix = "train on several GPUs with the distributed launcher (tools/dist_train.sh)"
             context.report(Safety.REVIEW, file.path, call, message, fix)

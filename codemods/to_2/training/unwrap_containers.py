@@ -4,6 +4,7 @@ import ast
 
 from codemods.shared.support import is_support, use_support
 from codemods.to_2.training.detectors import detectors
+from codemods.to_2.training.training_code import is_current_gpu
 from migrate.api import Codemod, Context, Example, PythonFile, Shape, keyword, last_name
 
 ENTRY_POINTS = ("forward", "train_step", "val_step")
@@ -83,7 +84,7 @@ class UnwrapContainers(Codemod):
             if len(devices) != 1:
                 continue
             device = file.code(devices[0])
-            if device.endswith("cuda.current_device()"):
+            if is_current_gpu(file, devices[0]):
                 device = f"{use_support(context, file, 'devices.default_device')}()"
             function = use_support(context, file, "unwrapping.unwrap")
             arguments = [file.code(call.args[0]), *([] if device == "-1" else [device])]

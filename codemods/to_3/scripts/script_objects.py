@@ -1,11 +1,7 @@
 import ast
-from functools import partial
 
 from codemods.shared.config_uses import config_in_reach
 from codemods.shared.support import use_support
-from codemods.to_2.training.cpu_fallback import CpuFallback
-from codemods.to_2.training.ddp_wrapper import DdpWrapper
-from codemods.to_2.training.gloo_launch import GlooLaunch
 from codemods.to_3.plugin_code import PLUGIN, is_native
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted, last_name
 
@@ -21,7 +17,7 @@ class ScriptObjects(PythonCodemod):
     `model.CLASSES` is `model.dataset_meta['classes']` and `dataset.CLASSES` is in `metainfo`.
     `show_result`, `evaluate` and `format_results` are no longer methods; support functions take
     the same results. A script that builds parts itself sets mmdet's scope first, and calls
-    `init_weights()` if it relied on the constructor. A distributed one also runs on the CPU.
+    `init_weights()` if it relied on the constructor.
     """
 
     id = "script-objects"
@@ -60,13 +56,6 @@ class ScriptObjects(PythonCodemod):
         ),
         Example("class Names:\n    CLASSES = ()\n\n\nprint(Names.CLASSES)\n", path="names.py"),
     )
-
-    def run(self, context: Context) -> None:
-        super().run(context)
-        for file in context.python_files("init_dist"):
-            if context.selected(file.path) and is_native(context, file):
-                for codemod in (DdpWrapper(), GlooLaunch(), CpuFallback()):
-                    context.edit(file.path, partial(codemod.visit, context=context))
 
     def visit(self, file: PythonFile, context: Context) -> None:
         if not is_native(context, file):

@@ -1,0 +1,40 @@
+"""Telling the tests that can come out differently for two batches, and so on two ranks."""
+
+import ast
+
+from codemods.shared.tracing import values_of
+from migrate.api import PythonFile, dotted, last_name
+
+_COUNTS = ("any", "all", "numel", "nelement", "sum", "len", "count_nonzero")
+_SAME_NUMBER = ("item", "int", "float", "bool", "max", "min")
+
+
+def varies_with_batch(file: PythonFile, test: ast.expr) -> bool:
+    """Whether it asks if there are any of something: boxes, positives, rows."""
+    match test:
+        case ast.BoolOp(values=parts):
+            return any(varies_with_batch(file, one) for one in parts)
+        case ast.UnaryOp(operand=inner):
+            return varies_with_batch(file, inner)
+        case ast.Compare(count, [ast.Eq() | ast.NotEq()], [ast.Constant(0)]):
+            return varies_with_batch(file, count)
+        case ast.Compare(count, [ast.Gt() | ast.GtE() | ast.Lt() | ast.LtE()], [limit]):
+            return varies_with_batch(file, count) or varies_with_batch(file, limit)
+        case ast.Name():
+            return any(varies_with_batch(file, one) for one in values_of(file, test))
+        case ast.Subscript(ast.Attribute(counted, "shape"), ast.Constant(0)):
+            return not _is_setting(counted)
+        case ast.Call(ast.Attribute(counted, "size"), [ast.Constant(0)]):
+            return not _is_setting(counted)
+        case ast.Call(function, arguments):
+            operands = arguments
+            if isinstance(function, ast.Attribute) and not file.qualified(function):
+                operands = [function.value]
+            if last_name(function) in _SAME_NUMBER:
+                return any(varies_with_batch(file, one) for one in operands)
+            return last_name(function) in _COUNTS and not all(map(_is_setting, operands))
+    return False
+
+
+def _is_setting(node: ast.expr) -> bool:
+    return (dotted(node) or "").startswith("self.")
