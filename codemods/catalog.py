@@ -106,7 +106,10 @@ CHECKPOINTS_3 = _phase("checkpoints for 3", "checkpoints", "checkpoint-rebuilt-d
 REQUIREMENTS_3 = _phase("requirements for 3", "requirements", "pins-3")
 
 LEFTOVERS = _phase(
-    "leftovers", "leftovers", "removed-apis uncalled-overrides fork-loose-ends unread-keys"
+    "leftovers",
+    "leftovers",
+    """removed-apis missing-modules uncalled-overrides unfit-classes fork-loose-ends unread-keys
+    moved-key-reads rejected-pins rejected-flags""",
 )
 
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)

@@ -37,6 +37,8 @@ class Example:
     origin: str | None = None
     """By default 1.1 for the hop to 2, and 2.28 for the hop to 3."""
     stack: str = "official"
+    target: int | None = None
+    """By default the series of the codemod's version."""
 
 
 class Codemod(ABC):

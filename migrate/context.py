@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -232,8 +232,11 @@ class Context:
             message = f"the codemod failed here ({type(error).__name__}: {error})"
             self.report(Safety.MANUAL, path, 1, message, f"report this as a bug, and {fix}")
 
-    def located_findings(self) -> list[Finding]:
-        """The findings without repeats, their lines carried over to the final and the old text."""
+    def located_findings(self, checks: Container[str] = ()) -> list[Finding]:
+        """The findings without repeats, their lines carried over to the final and the old text.
+
+        The codemods in `checks` keep silent about a line that another one has raised a doubt on.
+        """
         located = set()
         for finding, text in sorted(self.record.findings, key=lambda pair: pair[0].path):
             new, old = self.read(finding.path), self.original(finding.path)
@@ -242,6 +245,9 @@ class Context:
                 continue
             old_line = None if old is None else line_after_edit(text, old, finding.line)
             located.add(replace(finding, line=line, old_line=old_line))
+        doubts = (f for f in located if f.codemod not in checks and f.safety is not Safety.SAFE)
+        named = {(one.path, one.line) for one in doubts}
+        located -= {f for f in located if f.codemod in checks and (f.path, f.line) in named}
         return sorted(located, key=lambda one: (one.path, one.line, one.codemod, one.message))
 
 

@@ -88,6 +88,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     config_changes = review_configs(context)
     for step in schedule.checks:
         run_step(step.codemods, context)
+    checks = {one.id for step in schedule.checks for one in step.codemods}
     _report_unreadable(context)
     if workspace.changed():
         context.write(STATE_FILE, _state_after(schedule, context, state).dump())
@@ -97,7 +98,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         stack=context.stack,
         outcome=record.outcome,
         edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
-        findings=tuple(context.located_findings()),
+        findings=tuple(context.located_findings(checks)),
         config_changes=tuple(config_changes),
         schedules=tuple(changed_schedules(context)),
         advice=tuple(dict.fromkeys(record.advice)),

@@ -43,7 +43,7 @@ def check_example(codemod: Codemod, example: Example) -> None:
 
 
 def run_on(codemod: Codemod, example: Example, files: Mapping[str, str]) -> Context:
-    hop = hop_of(codemod)
+    hop = example.target or hop_of(codemod)
     origin = Version(example.origin or ("1.1" if hop == 2 else "2.28"))
     shape = example.shape or (Shape.FORK if Shape.FORK in codemod.shapes else codemod.shapes[0])
     package = "mmdet" if shape is Shape.FORK else None

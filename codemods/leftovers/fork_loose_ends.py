@@ -6,7 +6,7 @@ from migrate.api import Context, Example, PythonFile, Safety, Shape, last_name
 TEST_LOOPS = ("single_gpu_test", "multi_gpu_test")
 
 
-class LooseEnds(OwnCodeCodemod):
+class ForkFaults(OwnCodeCodemod):
     """Name what will not work in a migrated fork although no edit is due.
 
     That is a reader of mmcv's JSON logs, and a fault that forks bring with them: a test loop that
@@ -17,7 +17,7 @@ class LooseEnds(OwnCodeCodemod):
     version = "3.0"
     safety = Safety.REVIEW
     shapes = (Shape.FORK,)
-    triggers = ("load_json_logs", *TEST_LOOPS)
+    triggers = ("json", *TEST_LOOPS)
     examples = (
         Example(
             """
@@ -32,7 +32,16 @@ class LooseEnds(OwnCodeCodemod):
             """,
             findings=(Safety.REVIEW,),
         ),
-        Example("def load_json_logs(paths):\n    pass\n", findings=(Safety.REVIEW,)),
+        Example(
+            """
+            import json
+
+
+            def epochs(log):
+                return [json.loads(line)['epoch'] for line in log]
+            """,
+            findings=(Safety.REVIEW,),
+        ),
         Example(
             """
             def multi_gpu_test(model):
@@ -48,8 +57,9 @@ class LooseEnds(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for function in file.nodes(ast.FunctionDef):
-            if function.name == "load_json_logs":
+        for call in file.calls("json.loads"):
+            function = file.enclosing(call, ast.FunctionDef)
+            if function and any(one.value == "epoch" for one in file.nodes(ast.Constant, function)):
                 message = "this reads mmcv's .log.json files, which new runs do not write"
                 fix = "read WORK_DIR/TIME/vis_data/scalars.json, whose lines have no `mode`"
                 context.report(Safety.REVIEW, file.path, function, message, fix)

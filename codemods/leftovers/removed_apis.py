@@ -1,30 +1,18 @@
-"""Old APIs that no codemod can replace."""
-
 import ast
+from collections.abc import Iterator
 
-from codemods.libraries.removed_names import MOVED_MODULES, RENAMED
-from codemods.shared.own_code import OwnCodeCodemod
-from codemods.shared.renaming import may_use, outside_uses
-from migrate.api import Context, Example, PythonFile, Safety, Shape
+from codemods.leftovers.guards import safety_of_failure
+from codemods.mmdet.target import Target, parsed, short_name, target_of
+from codemods.shared.renaming import outside_uses
+from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, Shape
 
-GONE = {
-    **{name: f"use {new}" for name, new in (RENAMED | MOVED_MODULES).items()},
+HINTS = {
     "mmcv.runner.parallel_test": "test with MMDistributedDataParallel, as tools/test.py does",
-    "mmcv.runner.checkpoint.load_url_dist": "use mmcv.runner.checkpoint.load_from_http",
-    "mmcv.runner.checkpoint.open_mmlab_model_urls": "use get_external_models()",
-    "mmcv.runner.hooks.logger.pavi.PaviClient": "log with TensorboardLoggerHook instead",
-    **{
-        f"mmcv.runner.hooks.lr_updater.{name}LrUpdaterHook": "use CosineAnnealingLrUpdaterHook"
-        for name in ("Cosine", "CosineAnealing")
-    },
-    "mmcv.runner.runner": "use mmcv.runner.EpochBasedRunner",
-    "mmcv.opencv_info": "assume OpenCV 3 or later",
-    "mmcv.ops.wrappers": "use the classes of mmcv.cnn",
+    "mmdet.ops": "use mmcv.ops, whose boxes have no extra pixel, or mmcv.cnn",
+    "mmdet.models.anchor_heads": "port the class to mmdet.models.dense_heads",
     "numpy.asscalar": "call the array's .item()",
     "torch._six": "use Python's own equivalent",
-    "torch.legacy": "rewrite the layer with torch.nn",
     "torch.utils.ffi": "rebuild the extension with torch.utils.cpp_extension",
-    "torch.utils.serialization": "convert the Lua weights with an old torch, and use torch.load",
     **{f"torch.{name}": "use the torch.fft module" for name in ("rfft", "irfft", "ifft")},
     **{
         f"torch.{name}": "use its successor in torch.linalg, whose arguments differ"
@@ -32,57 +20,108 @@ GONE = {
     },
     **{f"scipy.misc.{name}": "use mmcv or Pillow" for name in ("imread", "imsave", "imresize")},
 }
-# A fork has these itself; a plugin loses them when its installed mmdet becomes 2.x.
-GONE_FROM_MMDET = {
-    "mmdet.ops": "use mmcv.ops, whose boxes have no extra pixel, or mmcv.cnn",
-    "mmdet.models.registry": "use mmdet.models.builder",
-    "mmdet.datasets.registry": "use mmdet.datasets.builder",
-    "mmdet.models.anchor_heads": "port the class to mmdet.models.dense_heads",
-    **{
-        f"mmdet.models.{name}": f"port the class to mmdet.models.roi_heads.{name}"
-        for name in ("bbox_heads", "mask_heads", "roi_extractors", "shared_heads")
-    },
-    "mmdet.models.utils.ConvModule": "use mmcv.cnn.ConvModule",
-    "mmdet.core.anchor_target": "use the head's get_targets",
-    "mmdet.core.delta2bbox": "use the head's bbox_coder",
-    "mmdet.core.bbox2delta": "use the head's bbox_coder",
-}
+#: torch still has these names, as functions that only raise an error.
+STUBS = ("torch.symeig", "torch.eig", "torch.solve", "torch.lstsq", "torch.matrix_rank")
+_MANUAL = (Safety.MANUAL,)
 
 
-class Leftovers(OwnCodeCodemod):
-    """Name each use of a removed API that has no exact successor."""
+class RemovedApis(PythonCodemod):
+    """Name each import and attribute that the target lacks, and each call that it refuses.
+
+    The names are those of the real mmcv, mmengine, mmdet, torch, numpy and Python. An import under
+    `try` counts too: its failure is swallowed, and surfaces elsewhere or never.
+    """
 
     id = "removed-apis"
     version = "2.x"
     safety = Safety.MANUAL
     examples = (
-        Example("import torch\n\nspectrum = torch.rfft(x, 2)\n", findings=(Safety.MANUAL,)),
+        Example("import torch\n\nspectrum = torch.rfft(x, 2)\n", findings=_MANUAL),
+        Example("def f():\n    from mmcv.runner import Hook\n", target=3, findings=_MANUAL),
+        Example("def f():\n    from mmcv.runner import Hook\n"),
+        Example("import mmcv as cv\n\ncv.impad(image, (8, 8))\n", findings=_MANUAL),
+        Example("import numpy as np\n\nnp.float_\n", target=3, stack="onedl", findings=_MANUAL),
+        Example("import numpy as np\n\nnp.float_\n", target=3),
+        Example("import mmdet.ops\n", path="head.py", shape=Shape.PLUGIN, findings=_MANUAL),
+        Example("import mmdet.ops\n"),
         Example(
-            "from mmdet.models.anchor_heads import AnchorHead\n",
-            path="head.py",
-            shape=Shape.PLUGIN,
-            findings=(Safety.MANUAL,),
+            "try:\n    import torch._six\nexcept ImportError:\n    pass\n",
+            target=3,
+            findings=(Safety.REVIEW,),
         ),
-        Example("from mmdet.models.anchor_heads import AnchorHead\n"),
+        Example(
+            """
+            try:
+                from collections import Sequence
+            except ImportError:
+                from collections.abc import Sequence
+            """
+        ),
+        Example("import torch\n\nif hasattr(torch, 'rfft'):\n    torch.rfft(x, 2)\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        project = context.project
-        installed_1x = project.shape is not Shape.FORK and project.origin.major < 2
-        gone = GONE | GONE_FROM_MMDET if installed_1x else GONE
-        if not may_use(file, gone):
-            return
-        roots = tuple({name.partition(".")[0] for name in gone})
-        uses: list[tuple[ast.AST, str]] = [*file.imported(), *outside_uses(file, roots)]
-        for node, name in uses:
-            # An attribute is met again as the inner part of a longer chain; an import is not.
-            parts = name.split(".")
-            prefixes = [".".join(parts[: end + 1]) for end in range(len(parts))]
-            for old in prefixes if isinstance(node, ast.alias) else [name]:
-                if old in gone and not _has_fallback(file, node):
-                    context.report(Safety.MANUAL, file.path, node, f"{old} is gone", gone[old])
-                    break
+        target = target_of(context)
+        for node, name in _library_uses(file, context, target):
+            fault = _fault(file, node, name, target)
+            if fault and (safety := safety_of_failure(file, node, target)):
+                where = file.statement(node) if isinstance(node, ast.alias) else node
+                context.report(safety, file.path, where, *fault)
 
 
-def _has_fallback(file: PythonFile, node: ast.AST) -> bool:
-    return isinstance(node, ast.alias) and file.enclosing(node, ast.Try) is not None
+def _library_uses(
+    file: PythonFile, context: Context, target: Target
+) -> Iterator[tuple[ast.AST, str]]:
+    imported = [pair for pair in file.imported() if not getattr(file.parent(pair[0]), "level", 0)]
+    tops = {name.partition(".")[0] for _, name in imported} & {*target.modules, "scipy"}
+    own = (context.classes.module(top, file.path) for top in tops)
+    tops -= {one.package for one in own if one}
+    imported = [(alias, name) for alias, name in imported if name.partition(".")[0] in tops]
+    yield from imported
+    failed = tuple(f"{name}." for _, name in imported if target.missing_part(name))
+    attributes = list(outside_uses(file, tuple(tops)))
+    patched = {name for node, name in attributes if not isinstance(node.ctx, ast.Load)}
+    for node, name in attributes:
+        if name.partition(".")[0] in tops and name not in patched and not name.startswith(failed):
+            yield node, name
+    called = {a.asname or a.name: name for a, name in imported if short_name(name) in target.calls}
+    for call in file.nodes(ast.Call) if called else ():
+        name = called.get(getattr(call.func, "id", ""), "")
+        if name and file.qualified(call.func) == name and not target.missing_part(name):
+            yield call.func, name
+
+
+def _fault(file: PythonFile, node: ast.AST, name: str, target: Target) -> tuple[str, str] | None:
+    """A message and its fix."""
+    if missing := name if name in STUBS else target.missing_part(name):
+        # An attribute is met again as the inner part of a longer chain; an import is not.
+        is_first = missing == name or isinstance(node, ast.alias)
+        return (f"{missing} is gone", _hint(target, missing, name)) if is_first else None
+    call, known = file.parent(node), target.calls.get(short_name(name), ())
+    if not isinstance(call, ast.Call) or call.func is not node or not known:
+        return None
+    if name.rpartition(".")[0] not in target.modules or any(_fits(call, parsed(p)) for p in known):
+        return None
+    parameters = known[0].replace("=0", "=...").replace(",", ", ")
+    return f"{name} does not take these arguments any more", f"it takes ({parameters})"
+
+
+def _hint(target: Target, missing: str, name: str) -> str:
+    bare = name.rpartition(".")[2]
+    if missing not in HINTS and (homes := target.homes(bare)):
+        return f"see whether {homes[0]}.{bare} does the same"
+    return HINTS.get(missing, f"replace it with what {target.title}'s stack offers")
+
+
+def _fits(call: ast.Call, parameters: ast.arguments) -> bool:
+    positional = [one.arg for one in (*parameters.posonlyargs, *parameters.args)]
+    named = {one.arg for one in call.keywords}
+    given = sum(not isinstance(one, ast.Starred) for one in call.args)
+    unknown = named - {None, *positional, *(one.arg for one in parameters.kwonlyargs)}
+    required = positional[given : len(positional) - len(parameters.defaults)]
+    is_spread = None in named or given < len(call.args)
+    return (
+        (given <= len(positional) or bool(parameters.vararg))
+        and (not unknown or bool(parameters.kwarg))
+        and (is_spread or named.issuperset(required))
+    )

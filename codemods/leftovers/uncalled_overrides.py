@@ -1,119 +1,177 @@
 import ast
 from collections.abc import Iterator
+from functools import cache
 
-from codemods.mmdet.imports import is_added, is_carried, other_toolbox
-from codemods.mmdet.methods import OLD_CALLS, RENAMED, SERVED, SIDELINES
+from codemods.mmdet.imports import is_added
+from codemods.mmdet.methods import SIDELINES
 from codemods.mmdet.mmdet_names import stock_name
-from codemods.to_3.plugin_code import PLUGIN, OwnClass, members, own_classes, parameters, self_uses
-from migrate.api import Codemod, Context, Example, PythonFile, Safety, dotted
+from codemods.mmdet.target import Target, parsed, runtime, short_name, target_of
+from codemods.shared.support import is_support
+from migrate.api import ClassInfo, Codemod, Context, Example, PythonFile, Safety, Shape, dotted
 
-_OLD_PARAMETERS = {"img_metas", "gt_bboxes", "gt_labels", "gt_bboxes_list", "bbox_targets"}
-_GONE_FROM_OBJECTS = {*OLD_CALLS, "forward_dummy", "get_ann_info", "data_infos"}
+#: The 2.x class that a parent stands for, where that had another name.
+FORMERLY = {"BaseDetDataset": "CustomDataset", "BaseDataset": "CustomDataset"}
+#: Scripts are handed objects of such classes.
+HANDED_OUT = ("mmdet.models.TwoStageDetector", "mmdet.datasets.CocoDataset")
+_MANUAL = (Safety.MANUAL,)
 _HEAD = """
     from mmdet.models import RetinaHead
-    from mmdet.registry import MODELS
 
 
-    @MODELS.register_module()
     class ThinHead(RetinaHead):
         def {}:
             pass
     """
+_HOOK = _HEAD.replace("mmdet.models", "mmengine.hooks").replace("RetinaHead", "Hook")
 
 
 class UncalledOverrides(Codemod):
-    """Report every override that its 3.x parent would never call, and every use of what is gone.
+    """Name every override that its 3.x parent would never call, and every use of a lost member.
 
-    Such code raises no error: the model just trains and predicts as its parent does. This runs
-    after the other codemods, so it sees what they left, what was skipped, and what was ported by
-    hand. It changes nothing.
+    Such code raises no error: the model just trains and predicts as its parent does.
     """
 
     id = "uncalled-overrides"
     version = "3.0"
-    shapes = PLUGIN
+    shapes = (Shape.PLUGIN, Shape.FORK)
     safety = Safety.MANUAL
     examples = (
-        Example(_HEAD.format("_get_bboxes_single(self)"), path="h.py", findings=(Safety.MANUAL,)),
-        Example(_HEAD.format("loss(self, img_metas)"), path="h.py", findings=(Safety.MANUAL,)),
-        Example(_HEAD.format("loss(self, x, batch_data_samples)"), path="h.py"),
+        Example(_HEAD.format("_get_bboxes_single(self)"), shape=Shape.PLUGIN, findings=_MANUAL),
+        Example(_HEAD.format("loss(self, x, img_metas)"), shape=Shape.PLUGIN, findings=_MANUAL),
+        Example(_HEAD.format("loss(self, x, batch_data_samples)"), shape=Shape.PLUGIN),
+        Example(_HOOK.format("after_iter(self, runner)"), findings=_MANUAL),
+        Example(_HOOK.format("after_train_iter(self, runner)"), findings=_MANUAL),
+        Example(_HOOK.format("after_train_iter(self, runner, **kwargs)")),
         Example(
             "from mmdet.datasets import CocoDataset\n\nCocoDataset.CLASSES = ('nut',)\n",
-            path="patch.py",
-            findings=(Safety.MANUAL,),
+            shape=Shape.PLUGIN,
+            findings=_MANUAL,
         ),
         Example(
             "import mmdet\n\nmodel.forward = model.forward_dummy\n",
-            path="flops.py",
-            findings=(Safety.MANUAL,),
+            shape=Shape.PLUGIN,
+            findings=_MANUAL,
         ),
     )
 
     def run(self, context: Context) -> None:
-        classes = own_classes(context)
-        for own in classes:
-            if _runs_on_stock(context, own.info.file):
-                for node, name, parent in _uncalled(own, classes):
-                    minor = name in SIDELINES
-                    message = f"3.3's {parent} never calls {own.info.name}.{name} as 2.x did"
-                    fix = (
-                        "rewrite it for mmdet 3; in a 2.x project, `carry-mmdet2` keeps it working"
-                    )
-                    fix = "port it if you use it, or delete it" if minor else fix
-                    safety = Safety.REVIEW if minor else Safety.MANUAL
-                    context.report(safety, own.info.file.path, node, message, fix)
-        for file in context.python_files("mmdet"):
-            if _runs_on_stock(context, file):
-                _report_patches(context, file)
-        defined = {name for own in classes for name in own.defined()}
-        for file in context.python_files(*_GONE_FROM_OBJECTS):
-            if _runs_on_stock(context, file) and "mmdet" in file.text and not is_carried(file):
-                for use in file.nodes(ast.Attribute):
-                    if use.attr in _GONE_FROM_OBJECTS - defined and not _is_served(file, use):
-                        message = f"mmdet 3's models and datasets have no {use.attr}"
-                        fix = "use `loss`, `predict`, `_forward` or `get_data_info`"
-                        context.report(Safety.MANUAL, file.path, use, message, fix)
+        target = target_of(context)
+        for info in context.classes:
+            if _is_checked(context, info.file):
+                for node, name, message in _faults(context, target, info):
+                    safety = Safety.REVIEW if name in SIDELINES else Safety.MANUAL
+                    fix = "rewrite it for the new parent, or delete it if you do not need it"
+                    context.report(safety, info.file.path, node, message, fix)
+        if context.project.shape is Shape.PLUGIN:
+            _report_lost_members(context, target)
 
 
-def _runs_on_stock(context: Context, file: PythonFile) -> bool:
-    elsewhere = is_added(file.path) or other_toolbox(file)
-    return context.selected(file.path) and not elsewhere
+def _is_checked(context: Context, file: PythonFile) -> bool:
+    path = file.path
+    return context.selected(path) and not is_added(path) and not is_support(context, path)
 
 
-def _report_patches(context: Context, file: PythonFile) -> None:
-    for use in file.nodes(ast.Attribute):
-        holder = stock_name(file.qualified(use.value) or "") if type(use.ctx) is ast.Store else None
-        if holder and use.attr in holder.gone | holder.reshaped:
-            message = f"this replaces {holder.name}.{use.attr}, which 3.3 does not use as 2.x did"
-            fix = "make it a subclass before migrating, or rewrite it for mmdet 3"
-            context.report(Safety.MANUAL, file.path, use, message, fix)
+@cache
+def _old_members(qualified: str) -> dict[str, str | None]:
+    name, old = qualified.rpartition(".")[2], runtime("v2")
+    name = FORMERLY.get(name, name)
+    return old.all_members(f"mmdet.{name}") or old.all_members(f"mmcv.{name}")
 
 
-def _is_served(file: PythonFile, use: ast.Attribute) -> bool:
-    return use.attr in SERVED["CustomDataset"] and use in self_uses(file.statement(use))
+@cache
+def _lost(target: Target, qualified: str) -> set[str]:
+    """The members that this class had in 2.x, and that the target lacks or never uses."""
+    now = target.all_members(short_name(qualified))
+    if not now or target.missing_part(qualified):
+        return set()
+    stock, of_torch = stock_name(qualified), runtime("v2").all_members("torch.Module")
+    return (_old_members(qualified).keys() - now.keys() - of_torch.keys()) | (
+        stock.gone if stock else frozenset()
+    )
 
 
-def _uncalled(own: OwnClass, classes: list[OwnClass]) -> Iterator[tuple[ast.stmt, str, str]]:
-    family = [one for one in classes if own.info in one.lineage or one.info in own.lineage]
-    called = {
-        use.attr
-        for one in family
-        for use in self_uses(one.node)
-        if dotted(use.value) == "self" and isinstance(use.ctx, ast.Load)
+def _own_uses(info: ClassInfo) -> Iterator[ast.Attribute]:
+    uses = info.file.nodes(ast.Attribute, info.node)
+    return (use for use in uses if dotted(use.value) in ("self", "cls"))
+
+
+def _used_by_support(context: Context) -> set[str]:
+    files = (file for file in context.python_files() if is_support(context, file.path))
+    return {use.attr for file in files for use in file.nodes(ast.Attribute)}
+
+
+def _faults(
+    context: Context, target: Target, info: ClassInfo
+) -> Iterator[tuple[ast.stmt, str, str]]:
+    classes = context.classes
+    lineage = classes.lineage(info)
+    own = [one for one in lineage[1:] if _is_checked(context, one.file)]
+    # A mixin overrides nothing until it is mixed in.
+    mixins = [one for one in own if not any(map(_old_members, classes.outside_bases(one)))]
+    adapted = {name for one in lineage[1:] if one not in own for name in one.methods}
+    members: list[tuple[ast.stmt, str, ast.stmt]] = [
+        (member, name, member) for name, member in _members(info)
+    ]
+    members += [(info.node, name, member) for one in mixins for name, member in _members(one)]
+    for base in classes.outside_bases(info):
+        now = {} if target.missing_part(base) else target.all_members(short_name(base))
+        parent, old = base.rpartition(".")[2], _old_members(base)
+        for where, name, member in members if now else ():
+            if name in _lost(target, base) and not _is_used(context, info, name):
+                yield where, name, f"{target.title}'s {parent} never calls {info.name}.{name}"
+            elif name not in adapted and _has_old_parameters(member, old.get(name), now.get(name)):
+                yield where, name, f"{parent} now calls {info.name}.{name} with other arguments"
+
+
+def _members(info: ClassInfo) -> Iterator[tuple[str, ast.stmt]]:
+    yield from info.methods.items()
+    for one in info.node.body:
+        if isinstance(one, ast.Assign):
+            yield dotted(one.targets[0]) or "", one
+
+
+def _is_used(context: Context, info: ClassInfo, name: str) -> bool:
+    classes = context.classes
+    family = [*classes.lineage(info), *(one for one in classes if info in classes.lineage(one))]
+    uses = (use for one in family for use in _own_uses(one) if isinstance(use.ctx, ast.Load))
+    is_supported = any(is_support(context, one.file.path) for one in family)
+    return any(use.attr == name for use in uses) or (
+        is_supported and name in context.once(_used_by_support)
+    )
+
+
+def _has_old_parameters(member: ast.stmt, old: str | None, new: str | None) -> bool:
+    if not isinstance(member, ast.FunctionDef) or old is None or new is None:
+        return False
+    own, before, now = ({p.arg for p in a.args} for a in (member.args, parsed(old), parsed(new)))
+    takes_any = member.args.vararg or member.args.kwarg
+    lacks_one = len(before) <= len(own) < len(now) and not takes_any
+    # A parameter that was only renamed is still passed by position.
+    return lacks_one or any(name.startswith(("img_meta", "gt_")) for name in own & before - now)
+
+
+def _report_lost_members(context: Context, target: Target) -> None:
+    files = context.python_files()
+    lost = {
+        name
+        for kind in HANDED_OUT
+        for name, parameters in _old_members(kind).items()
+        if name in _lost(target, kind) and "_" in name and (parameters or name == "data_infos")
     }
-    for base in own.outside:
-        parent, gone, reshaped = base.rpartition(".")[2], frozenset[str](), frozenset[str]()
-        is_supported = base.startswith("mmdet_compat.datasets")
-        if is_supported or (
-            base.startswith("mmdet.") and parent in ("CustomDataset", "BaseDetDataset")
-        ):
-            base = "mmdet.datasets.CocoDataset"
-        if found := stock_name(base):
-            gone, reshaped = found.gone, found.reshaped
-            gone -= SERVED[parent] if is_supported else set()
-        elif base.startswith("mmengine.") and parent.endswith("Hook"):
-            gone = frozenset(RENAMED) - {"before_run"}
-        for name, member in (pair for one in own.with_mixins() for pair in members(one.node)):
-            is_old = isinstance(member, ast.FunctionDef) and _OLD_PARAMETERS & {*parameters(member)}
-            if (name in gone and name not in called) or (name in reshaped and is_old):
-                yield (member if member in own.node.body else own.node), name, parent
+    lost -= {name for info in context.classes for name, _ in _members(info)}
+    for file in files:
+        uses_mmdet = any(name.partition(".")[0] == "mmdet" for _, name in file.imported())
+        uses = file.nodes(ast.Attribute) if uses_mmdet and _is_checked(context, file) else []
+        stored = {use.attr for use in uses if isinstance(use.ctx, ast.Store)}
+        for use in uses:
+            if isinstance(use.ctx, ast.Store):
+                holder = file.qualified(use.value) or ""
+                stock = stock_name(holder)
+                if use.attr in _lost(target, holder) or (stock and use.attr in stock.reshaped):
+                    message = f"this replaces {holder}.{use.attr}, which is not used as in 2.x"
+                    fix = "make it a subclass before migrating, or rewrite it for mmdet 3"
+                    context.report(Safety.MANUAL, file.path, use, message, fix)
+            elif use.attr in lost - stored and not file.qualified(use):
+                message = f"mmdet 3's models and datasets have no {use.attr}"
+                fix = "use `loss`, `predict`, `_forward`, `get_data_info` or an evaluator"
+                context.report(Safety.MANUAL, file.path, use, message, fix)

@@ -1,115 +1,138 @@
+import ast
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from codemods.mmdet.moved_keys import SPLITS
-from codemods.mmdet.signatures import is_own_class, signatures
-from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, native_model
-from codemods.to_3.data.splits import wrapped
+from codemods.mmdet.moved_keys import REPLACED, SPLITS, replacement
+from codemods.mmdet.release import registrations
+from codemods.mmdet.signatures import is_own_class
+from codemods.mmdet.target import Target, target_of
+from codemods.shared.config_uses import keys_read
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
 
 #: Keys whose value is built from a registry; others, such as `nms`, only look like it.
 _BUILT = re.compile(
     r"model|backbone|neck|\w*head|loss_\w+|\w*assigner|sampler|\w*(coder|extractor)"
 )
-#: Settings of 2.x scripts and of their common copies.
-_OLD_SETTINGS = re.compile(r"\w+_config|runner|fp16|use_fp16|workflow|total_epochs|evaluation")
-#: These have a finding of their own when they stay.
-_REPORTED = ("lr_config", "momentum_config", "optimizer_config")
+#: How 2.x scripts and their copies name a setting. Other keys may be variables that nothing uses.
+_SETTING = re.compile(r"\w+_config|use_fp16|dist_params")
 #: Keys that something else takes out before the class is built.
-_TAKEN_EARLY = {"type", "priority", "bg_cls_weight"}
+_TAKEN_EARLY = {"type", "priority", "bg_cls_weight", "_delete_", "_scope_"}
+_TAKEN_EARLY_IN_2 = {"samples_per_gpu", "separate_eval", "pipeline"}
+_JUST_IGNORED = Safety.REVIEW, "delete it"
+_MANUAL = (Safety.MANUAL,)
+
+
+def _example(text: str, shape: Shape = Shape.CONFIGS, target: int = 3, **more: Any) -> Example:
+    return Example(f"{text}\n", path="configs/a.py", shape=shape, target=target, **more)
 
 
 class UnreadKeys(ConfigCodemod):
-    """Name the settings, classes and arguments that mmdet 3.3 would ignore or refuse.
+    """Name the settings, classes and arguments in configs that the target would ignore or refuse.
 
-    It changes nothing. It looks at what the other codemods leave, against the constructors
-    of the real 3.3 classes.
+    A setting counts as read if the target's runner or scripts read it, or the project's code does.
+    Classes and arguments are looked up in the target's real registries, and in the project.
     """
 
     id = "unread-keys"
-    version = "3.0"
+    version = "2.x"
     safety = Safety.MANUAL
-    shapes = ON_STOCK_MMDET
     examples = (
-        Example(
-            path="configs/odd.py",
-            before="""
-                model = dict(type='RetinaNet', neck=dict(type='FPN', use_p6=True))
-                ema_config = dict(momentum=0.1)
-            """,
-            findings=(Safety.MANUAL, Safety.REVIEW),
-        ),
-        Example(
-            path="configs/fine.py",
-            before="model = dict(type='RetinaNet', neck=dict(type='FPN', num_outs=5))\n",
-        ),
+        _example("model = dict(neck=dict(type='FPN', use_p6=True))", findings=_MANUAL),
+        _example("model = dict(type='RetinaNet', neck=dict(type='FPN', num_outs=5))"),
+        _example("model = dict(neck=dict(type='Fpn'))", Shape.FORK, 2, findings=_MANUAL),
+        _example("ema_config = dict(momentum=0.1)", findings=(Safety.REVIEW,)),
+        _example("total_epochs = 12", findings=_MANUAL),
+        _example("total_epochs = 12", target=2),
+        _example("total_epochs = 12", given={"a.py": "def f(cfg):\n    return cfg.total_epochs\n"}),
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
+        target = target_of(context)
         for key, value in config.items():
-            is_old = _OLD_SETTINGS.fullmatch(key) and key not in _REPORTED and value
-            is_read = is_old and key != "evaluation" and context.code_paths(key)
-            if is_old and not config.is_variable(key) and not is_read:
-                fix = (
-                    "upgrade again once a config inherits this"
-                    if key == "evaluation"
-                    else "delete it"
-                )
-                config.report(Safety.REVIEW, key, f"nothing in mmdet 3 reads `{key}`", fix)
-        parts = [("models", *found) for found in _model_parts("model", native_model(config))]
-        parts += [("hooks", True, hook) for hook in as_list(config.get("custom_hooks"))]
+            is_old = context.target == 3 and key in REPLACED
+            is_setting = is_old or (_SETTING.fullmatch(key) and key not in target.keys.split())
+            is_used = not is_setting or config.is_variable(key) or key in context.once(keys_read)
+            if value and not is_used:
+                instead = replacement(key, context.project.shape is not Shape.FORK)
+                safety, fix = (Safety.MANUAL, f"set {instead}") if is_old else _JUST_IGNORED
+                config.report(safety, key, f"nothing reads `{key}` on {target.title}", fix)
+        if context.project.shape is not Shape.FORK and "model" in config:
+            for split in ("val", "test"):
+                if config.get(loader := f"{split}_dataloader") and not config.get(
+                    f"{split}_evaluator"
+                ):
+                    message = f"mmengine refuses `{loader}` without `{split}_evaluator`"
+                    config.report(Safety.MANUAL, loader, message, "add the evaluator")
+        parts = [("models", part) for part in _model_parts(context, "model", config.get("model"))]
+        parts += [("hooks", hook) for hook in _listed(config.get("custom_hooks"))]
         for split in SPLITS:
-            parts += _data_parts(config.find(f"{split}_dataloader.dataset"))
-        for registry, is_built, part in parts:
-            if isinstance(part, dict) and isinstance(part.get("type"), str):
-                _check(config, context, signatures(registry), part, is_built)
+            place = f"data.{split}" if context.target == 2 else f"{split}_dataloader.dataset"
+            parts += _data_parts(config.find(place))
+        for group, part in parts:
+            if isinstance(part.get("type"), str):
+                _check(config, context, target, group, part)
 
 
-def _model_parts(key: str, value: Any) -> Iterator[tuple[bool, dict[str, Any]]]:
-    for part in as_list(value):
-        if not isinstance(part, dict):
-            continue
-        yield bool(_BUILT.fullmatch(key)), part
-        if part.get("type", "FPN") in signatures("models"):  # others build their parts themselves
+def _listed(value: Any) -> list[dict[str, Any]]:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [one for one in items if isinstance(one, dict)]
+
+
+def _model_parts(context: Context, key: str, value: Any) -> Iterator[dict[str, Any]]:
+    stock = target_of(context).registered["models"]
+    for part in _listed(value):
+        if _BUILT.fullmatch(key):
+            yield part
+        # A class of the project may make anything of its arguments.
+        if context.project.shape is Shape.FORK or str(part.get("type", "FPN")) in stock:
             for name, inner in part.items():
                 if isinstance(inner, dict | list) and name != "init_cfg":
-                    yield from _model_parts(str(name), inner)
+                    yield from _model_parts(context, str(name), inner)
 
 
-def _data_parts(dataset: Any) -> Iterator[tuple[str, bool, Any]]:
-    if isinstance(dataset, dict):
-        yield "datasets", True, dataset
-        yield from (("transforms", True, step) for step in as_list(dataset.get("pipeline")))
-        for inner in wrapped(dataset):
-            yield from _data_parts(inner)
+def _data_parts(value: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    for dataset in _listed(value):
+        yield "datasets", dataset
+        yield from (("transforms", step) for step in _listed(dataset.get("pipeline")))
+        yield from _data_parts(dataset.get("dataset") or dataset.get("datasets"))
+
+
+def _own_types(context: Context) -> set[str]:
+    """Every name under which the project may register or look up something."""
+    found: set[str] = set()
+    for file in context.python_files():
+        definitions: list[ast.ClassDef | ast.FunctionDef] = [*file.nodes(ast.ClassDef)]
+        for node in definitions + file.nodes(ast.FunctionDef):
+            found.update([node.name], (name for _, name in registrations(node)))
+        found.update(alias.asname or alias.name for alias in file.nodes(ast.alias))
+        found.update(one.value for one in file.nodes(ast.Constant) if isinstance(one.value, str))
+    return found
 
 
 def _check(
-    config: Config,
-    context: Context,
-    known: dict[str, frozenset[str] | None],
-    part: dict[str, Any],
-    is_built: bool,
+    config: Config, context: Context, target: Target, group: str, part: dict[str, Any]
 ) -> None:
-    kind = part["type"]
+    kind, is_fork = part["type"], context.project.shape is Shape.FORK
+    known = target.registered[group]
     if kind not in known:
-        elsewhere = "." in kind or config.get("custom_imports") or not is_built
-        if not elsewhere and not _is_mentioned_in_code(kind, context):
-            message = f"neither mmdet 3.3 nor this project defines `{kind}`"
-            config.report(
-                Safety.MANUAL, part, message, "port that class, and import it with `custom_imports`"
-            )
-        return
-    accepted = known[kind]
-    if accepted is None or not is_built:
-        return
-    accepted |= _TAKEN_EARLY
-    for name in [name for name in part if name not in accepted]:
-        if not is_own_class(kind, context):
-            message = f"mmdet 3.3's `{kind}` takes no argument `{name}`"
-            config.report(Safety.MANUAL, name, message, "remove it, or subclass to keep its effect")
-
-
-def _is_mentioned_in_code(kind: str, context: Context) -> bool:
-    return context.project.shape is not Shape.CONFIGS and bool(context.code_paths(kind))
+        imports = config.whole.find("custom_imports.imports") or []
+        names = [imports] if isinstance(imports, str) else imports
+        is_foreign = "." in kind or not all(context.classes.module(str(one)) for one in names)
+        is_toolbox = context.project.package != "mmrotate" and f"mmrotate.{kind}" in target.calls
+        if not is_foreign and not is_toolbox and kind not in context.once(_own_types):
+            message = f"neither {target.title} nor this project defines `{kind}`"
+            fix = "port that class, and import it with `custom_imports`"
+            config.report(Safety.MANUAL, part, message, fix)
+    elif (accepted := known[kind]) is not None and not is_fork:
+        taken = {
+            *accepted.split(),
+            *_TAKEN_EARLY,
+            *(_TAKEN_EARLY_IN_2 if context.target == 2 else ()),
+        }
+        for name in [name for name in part if name not in taken]:
+            if not is_own_class(kind, context):
+                message = f"{target.title}'s `{kind}` takes no argument `{name}`"
+                config.report(
+                    Safety.MANUAL, name, message, "remove it, or subclass to keep its effect"
+                )

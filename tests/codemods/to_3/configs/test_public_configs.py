@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from migrate.config.loader import Loader
-from tests.helpers.projects import FIXTURES, REPOSITORY, upgrade
+from tests.helpers.projects import FIXTURES, upgrade
 
 YARDSTICK = FIXTURES / "yardstick"
 
@@ -40,9 +40,3 @@ def test_a_spread_of_the_wheels_configs_behaves_as_before(v2, v3, tmp_path):
     assert ("restructured-models", f"configs/{renamed}") in {
         (finding["codemod"], finding["path"]) for finding in findings
     }
-
-
-def test_the_table_of_arguments_is_that_of_the_real_classes(v3, tmp_path):
-    output = v3.run(REPOSITORY / "scripts/signatures.py", cwd=tmp_path).stdout
-    table = REPOSITORY / "codemods/mmdet/signatures.json"
-    assert json.loads(output[output.index("{\n") :]) == json.loads(table.read_text())

@@ -132,7 +132,7 @@ def test_the_release_is_the_stated_one_or_one_that_fits(
 
 def test_without_carrying_the_override_is_a_finding(tmp_path):
     report = upgrade(write_tree(tmp_path, PROJECT), "--skip", "carry-mmdet2")
-    uncalled = ("thin/head.py", "3.3's RetinaHead never calls ThinHead.get_bboxes as 2.x did")
+    uncalled = ("thin/head.py", "mmdet 3.3's RetinaHead never calls ThinHead.get_bboxes")
     assert uncalled in findings(report, "manual")
 
 

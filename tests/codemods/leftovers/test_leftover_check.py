@@ -1,0 +1,73 @@
+"""The leftover check names what a codemod that was switched off would have mended."""
+
+import json
+
+import pytest
+
+from tests.helpers.projects import REPOSITORY, SAMPLES, copy_sample, upgrade, write_tree
+from tests.helpers.skipping import CHECKS, new_findings, plan
+
+# One sample for each codemod that the check names; scripts/skip_each.py tries all pairs.
+NAMED = {
+    "plain-configs": {
+        "unread-keys": "dataloaders default-hooks environment evaluators optim-wrapper "
+        "param-scheduler pipelines pretrained train-loop",
+    },
+    "v1-configs": {"unread-keys": "stock-dense-heads stock-pipelines stock-roi-heads"},
+    "trays": {
+        "removed-apis": "mmdet-names plugin-mmcv-names",
+        "uncalled-overrides": "plugin-hooks wrapping-detectors",
+        "unfit-classes": "name-collisions plugin-transforms",
+        "rejected-pins": "pins-3",
+    },
+    "twin-heads": {
+        "removed-apis": "changed-calls removed-names mmcv-names",
+        "moved-key-reads": "fork-config-reads fork-dataloaders fork-resume-flag",
+        "rejected-flags": "local-rank",
+    },
+    "pairs": {"missing-modules": "setup-extensions"},
+}
+SWITCHED_OFF = [
+    (sample, codemod, check)
+    for sample, checks in NAMED.items()
+    for check, codemods in checks.items()
+    for codemod in codemods.split()
+]
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    return {name: copy_sample(name, folder) for name in (*NAMED, "glimpse")}
+
+
+@pytest.mark.parametrize(("sample", "codemod", "check"), SWITCHED_OFF)
+def test_a_codemod_that_is_switched_off_is_named(samples, sample, codemod, check):
+    by_check, _ = new_findings(samples[sample], codemod)
+    assert check in {finding.codemod for finding in by_check}
+
+
+def test_fully_migrated_samples_get_only_the_true_finding(samples):
+    findings = [one for project in samples.values() for one in plan(project).findings]
+    assert not list(SAMPLES.rglob("union_mask.cu"))
+    assert [one.message for one in findings if one.codemod in CHECKS] == [
+        "this builds an extension from union_mask.cu, which the project does not have"
+    ]
+
+
+def test_a_line_that_a_codemod_has_named_is_not_named_again(tmp_path):
+    script = "import mmdet\nfrom mmcv.runner import LinearAnnealingLrUpdaterHook\n"
+    files = {"requirements.txt": "mmdet==2.28.2\n", "a.py": script}
+
+    def authors(folder, *options):
+        report = upgrade(write_tree(tmp_path / folder, files), *options)
+        return [one["codemod"] for one in report["findings"] if one["path"] == "a.py"]
+
+    assert authors("full") == ["plugin-mmcv-names"]
+    assert authors("skipped", "--skip", "plugin-mmcv-names") == ["removed-apis"]
+
+
+def test_the_table_is_that_of_the_real_runtime(v3, tmp_path):
+    v3.run(REPOSITORY / "scripts/target_table.py", "v3.json", cwd=tmp_path)
+    stored = json.loads((REPOSITORY / "codemods/mmdet/targets/v3.json").read_text())
+    assert json.loads((tmp_path / "v3.json").read_text()) == stored
