@@ -31,7 +31,7 @@ LIBRARIES = _phase(
     "libraries",
     "libraries",
     """removed-names changed-calls relu-outputs integer-means coco-api taken-names config-access
-    local-rank torch-arithmetic""",
+    local-rank torch-arithmetic index-devices""",
 )
 TRAINING_CODE = _phase(
     "training code",
@@ -80,7 +80,8 @@ FORK_CODE = _phase(
     "fork code",
     "to_3.fork",
     """fork-old-spellings fork-runner fork-training-hooks fork-resume-flag fork-config-reads
-    fork-group-timeout fork-model-zoo fork-eager-configs fork-torch-load mmcv-names""",
+    fork-group-timeout fork-model-zoo fork-eager-configs fork-torch-load
+    mmcv-names""",
 )
 FORK_SETTINGS = _phase(
     "fork settings", "to_3.fork", "fork-own-parts fork-dataloaders fork-validation"
