@@ -31,7 +31,7 @@ LIBRARIES = _phase(
     "libraries",
     "libraries",
     """removed-names changed-calls relu-outputs integer-means coco-api taken-names config-access
-    local-rank torch-arithmetic index-devices""",
+    local-rank torch-arithmetic index-devices lvis-numpy""",
 )
 TRAINING_CODE = _phase(
     "training code",
@@ -80,7 +80,7 @@ FORK_CODE = _phase(
     "fork code",
     "to_3.fork",
     """fork-old-spellings fork-runner fork-training-hooks fork-resume-flag fork-config-reads
-    fork-group-timeout fork-model-zoo fork-eager-configs fork-torch-load
+    fork-group-timeout fork-model-zoo fork-eager-configs fork-torch-load fork-precision
     mmcv-names""",
 )
 FORK_SETTINGS = _phase(
@@ -98,7 +98,7 @@ TRAINING = _phase(
     "to_3.training",
     "custom-hooks environment optim-wrapper param-scheduler default-hooks train-loop",
 )
-DATA = _phase("data", "to_3.data", "pipelines evaluators dataloaders")
+DATA = _phase("data", "to_3.data", "pipelines evaluators dataloaders lvis-metric")
 CHECKPOINTS_2 = _phase(
     "checkpoints for 2", "checkpoints", "checkpoint-heads checkpoint-softmax-rpn checkpoint-layers"
 )

@@ -18,6 +18,10 @@ RANK_AND_SIZE = {
 
 def init_dist(launcher: str, backend: str = "nccl", **kwargs: Any) -> None:
     if torch.cuda.is_available():
+        if launcher == "slurm":
+            # mmengine takes this as the GPU's number, even where a task is shown only its own GPU.
+            gpu = int(os.environ["SLURM_PROCID"]) % torch.cuda.device_count()
+            os.environ["SLURM_LOCALID"] = str(gpu)
         init_gpu_dist(launcher, backend, **kwargs)
     else:
         init_cpu_dist(launcher, **kwargs)

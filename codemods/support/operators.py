@@ -87,12 +87,35 @@ def legacy_focal_loss(
 
 def focal_loss(logits: Tensor, labels: Tensor, gamma: float = 2.0, alpha: float = 0.25) -> Tensor:
     """Unreduced. Label k is column k, a larger one is background, a negative one is ignored."""
+    return _FocalLoss.apply(logits, labels, gamma, alpha)
+
+
+class _FocalLoss(torch.autograd.Function):
+    """Keeps only its inputs for the backward pass; autograd would keep eight times the logits."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, labels: Tensor, gamma: float, alpha: float) -> Tensor:
+        ctx.save_for_backward(logits, labels)
+        ctx.settings = gamma, alpha
+        _, margin, weight = _focal_terms(logits, labels, gamma, alpha)
+        return -weight * functional.logsigmoid(margin)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tuple[Tensor, None, None, None]:
+        positive, margin, weight = _focal_terms(*ctx.saved_tensors, *ctx.settings)
+        gamma, sure = ctx.settings[0], torch.sigmoid(margin)
+        slope = weight * (gamma * sure * functional.logsigmoid(margin) - torch.sigmoid(-margin))
+        return gradient * torch.where(positive, slope, -slope), None, None, None
+
+
+def _focal_terms(
+    logits: Tensor, labels: Tensor, gamma: float, alpha: float
+) -> Tuple[Tensor, Tensor, Tensor]:
+    """Where the label is, the logit in favour of the right answer, and the weight of its loss."""
     positive = labels[:, None] == torch.arange(logits.size(1), device=logits.device)
     margin = torch.where(positive, logits, -logits)
-    weight = (positive * alpha + ~positive * (1 - alpha)) * (labels[:, None] >= 0)
-    # In log space, so that the gradient stays finite for confident logits and gamma below 1.
-    doubt = torch.exp(gamma * functional.logsigmoid(-margin))
-    return -weight.to(logits.dtype) * doubt * functional.logsigmoid(margin)
+    share = (positive * alpha + ~positive * (1 - alpha)) * (labels[:, None] >= 0)
+    return positive, margin, share.to(logits.dtype) * torch.sigmoid(-margin) ** gamma
 
 
 def deform_conv(

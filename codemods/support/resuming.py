@@ -16,6 +16,9 @@ def steps_done(meta: dict[str, Any], world_size: int) -> int:
         return meta["iter"]
     first, end, listed = found.groups()
     gpus = len(listed.split(",")) if listed else int(end) - int(first)
+    # Before mmdet 2.8 the training script recorded one GPU for every distributed run.
+    if gpus == 1 and re.match(r"[01]\.|2\.[0-7](?!\d)", str(meta.get("mmdet_version"))):
+        return meta["iter"]
     return meta["iter"] * gpus // world_size
 
 
