@@ -103,6 +103,7 @@ CHECKPOINTS_2 = _phase(
     "checkpoints for 2", "checkpoints", "checkpoint-heads checkpoint-softmax-rpn checkpoint-layers"
 )
 CHECKPOINTS_3 = _phase("checkpoints for 3", "checkpoints", "checkpoint-rebuilt-detectors")
+PORTABLE = _phase("portable stack", "to_3.portable", "portable-checkpoints portable-operators")
 # Last, so that the report ends with the install commands.
 REQUIREMENTS_3 = _phase("requirements for 3", "requirements", "pins-3")
 
@@ -117,7 +118,7 @@ CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
 TO_2 = (*CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
-    *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, REQUIREMENTS_3),
+    *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, PORTABLE, REQUIREMENTS_3),
 )
 CODEMODS: list[type[Codemod]] = [
     codemod for phase in (*TO_2, BASES, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods

@@ -5,7 +5,7 @@ from packaging.version import Version
 from migrate.errors import UsageError
 
 HOPS = (2, 3)
-STACKS = ("official", "onedl")
+STACKS = ("official", "onedl", "portable")
 
 
 def parse_version(text: str) -> Version:

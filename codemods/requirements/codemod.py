@@ -1,13 +1,13 @@
 """The codemod that each hop has for its pins."""
 
 import re
-import shlex
 
-from codemods.mmdet.stacks import Stack, stack_for
+from codemods.mmdet.stacks import stack_for
 from codemods.requirements import commands, formats, pyproject, python_pins
+from codemods.requirements.install_advice import advise_install
 from codemods.shared import declared_packages as declared
 from codemods.shared.support import is_support
-from migrate.api import Codemod, Context, Safety, Shape
+from migrate.api import Codemod, Context, Safety
 
 TEXT_FORMATS = (
     (declared.REQUIREMENTS, formats.requirements_file),
@@ -44,7 +44,7 @@ class PinsCodemod(Codemod):
             if not is_support(context, path):
                 context.edit(path, lambda file: python_pins.version_guards(file, stack, context))
         if context.last_hop:
-            _advise_install(context, stack)
+            advise_install(context, stack)
 
 
 def _report_unmovable(context: Context, path: str) -> None:
@@ -53,32 +53,7 @@ def _report_unmovable(context: Context, path: str) -> None:
             if re.search(pattern, line) and not line.lstrip().startswith("#"):
                 fix = "follow the install command at the end of the report"
                 context.report(Safety.REVIEW, path, number, message, fix)
-
-
-def _advise_install(context: Context, stack: Stack) -> None:
-    def exact(name: str) -> str:
-        return f"{stack.pins[name].name}=={stack.pins[name].tested}"
-
-    project = context.project
-    needs_mmdet = project.shape is not Shape.FORK or (project.package, context.target) == (
-        "mmrotate",
-        2,
-    )
-    rest = [exact("mmengine") if "mmengine" in one else one for one in stack.beside_mmcv]
-    first = [exact("torch"), exact("torchvision"), *rest, "pycocotools", "openmim"]
-    steps = [
-        f"pip install {shlex.join(first)}",
-        f"mim install {exact('mmcv')}" + (f" {exact('mmdet')}" if needs_mmdet else ""),
-    ]
-    if context.stack == "onedl" and context.target == 3:
-        # mim, and pip's mmcv, would bring the official mmengine in beside the onedl one.
-        torch = stack.pins["torch"].tested.rpartition(".")[0]
-        conda = f"pytorch={torch} torchvision mmcv={stack.pins['mmcv'].tested} pycocotools"
-        steps = [
-            f"conda install -c conda-forge {conda} && pip uninstall -y mmengine",
-            f"pip install {exact('mmengine')}" + (f" {exact('mmdet')}" if needs_mmdet else ""),
-        ]
-    if project.shape is Shape.FORK or context.exists("setup.py"):
-        folder = (project.package_path or "").rpartition("/")[0] or "."
-        steps.append(f"pip install --no-build-isolation -e {shlex.quote(folder)}")
-    context.advise(f"Install the target stack in a new Python {stack.python} environment:", *steps)
+        if context.stack == "portable" and re.search(r"^[^#]*\binstall\b.*\bmmcv-lite\b", line):
+            message = "mmcv-lite has no kernels without the portable operators"
+            fix = "also install the folder that ends the report's install command"
+            context.report(Safety.REVIEW, path, number, message, fix)

@@ -9,7 +9,8 @@ class Pins(PinsCodemod):
 
     `mmcv-full` has no 2.x release, and mmdet 3.3.0 refuses mmcv 2.2.0. With `--stack onedl` the
     maintained forks replace mmengine and mmdet; they have the same import names, so the two
-    families must never be installed together. It covers the same places as `pins-2`.
+    families must never be installed together. With `--stack portable`, mmcv-lite replaces mmcv,
+    and torch and numpy have no ceiling. It covers the same places as `pins-2`.
     """
 
     id = "pins-3"
@@ -36,6 +37,19 @@ class Pins(PinsCodemod):
             """,
             path="requirements.txt",
             stack="onedl",
+        ),
+        Example(
+            _OLD + "torch==1.13.1\n",
+            """
+            mmcv-lite>=2.1.0,<2.2.0
+            mmengine>=0.10.7,<1.0.0
+            setuptools<80
+            mmdet==3.3.0
+            numpy>=2
+            torch>=2.6
+            """,
+            path="requirements.txt",
+            stack="portable",
         ),
         Example("mmdet==3.3.0\nPyYAML>=5.1\n", path="requirements.txt"),
     )

@@ -37,7 +37,7 @@ def repinned(requirement: str, stack: Stack, conda: bool = False) -> str:
         return requirement
     if not pin.allowed:
         allowed = ""
-    elif loose or re.fullmatch(r"==[^,]*", written):
+    elif (loose or re.fullmatch(r"==[^,]*", written)) and not pin.newest:
         allowed = f"{'=' if loose else '=='}{pin.tested}"
     else:
         allowed = "<2" if pin.name == "numpy" and pin.refused else pin.allowed

@@ -76,7 +76,7 @@ SYMPTOMS = [
         r"compiled using NumPy 1\.x cannot be run in|numpy\.dtype size changed",
         "A module that was compiled using NumPy 1.x cannot be run in",
         "torch or another compiled package is older than numpy 2.",
-        "Install 'numpy<2', or migrate with --stack onedl.",
+        "Install 'numpy<2', or migrate with --stack portable.",
         ("pins-3",),
     ),
     Symptom(
@@ -94,13 +94,27 @@ SYMPTOMS = [
         ("pins-3",),
     ),
     Symptom(
+        r"indices should be either on cpu or on the same device",
+        "RuntimeError: indices should be either on cpu or on the same device as the indexed tensor",
+        "A tensor on the CPU is indexed by one on the GPU, which torch allowed up to 1.12.",
+        "Run `migrate upgrade`. If this line remains, add .cpu() to its index.",
+        ("index-devices",),
+    ),
+    Symptom(
+        r"no kernel image is available for execution",
+        "CUDA error: no kernel image is available for execution on the device",
+        "This build of torch or mmcv has no kernels for your GPU.",
+        "For a new GPU, migrate with --stack portable and run `migrate env`.",
+        ("pins-3",),
+    ),
+    Symptom(
         r"Weights only load failed",
         "_pickle.UnpicklingError: Weights only load failed.",
         "From torch 2.6 torch.load refuses anything but tensors unless it is told otherwise, and "
         "mmengine's checkpoints hold more.",
-        "Migrate with --stack onedl, whose mmengine reads them. For your own torch.load of a file "
-        "that you trust, pass weights_only=False.",
-        ("fork-torch-load",),
+        "Migrate with --stack portable or onedl, which read them. For your own torch.load of a "
+        "file that you trust, pass weights_only=False.",
+        ("fork-torch-load", "portable-checkpoints"),
     ),
     Symptom(
         r"'Config(Dict)?' object has no attribute '(data|lr_config|optimizer|total_epochs|workflow"

@@ -17,7 +17,8 @@ from migrate.verify.checks import Lead, Status, Verdict, failed, not_checked
 PROBES = Path(__file__).with_name("probes")
 _MMCV = ("mmcv", "mmcv-full", "mmcv-lite", "onedl-mmcv")
 _MMENGINE = ("mmengine", "mmengine-lite", "onedl-mmengine")
-_SHOWN = (*_MMCV, *_MMENGINE, "mmdet", "onedl-mmdetection", "torch")
+_OPERATORS = "mmdet-migrate-operators"
+_SHOWN = (*_MMCV, _OPERATORS, *_MMENGINE, "mmdet", "onedl-mmdetection", "torch")
 _PINNED = (*_SHOWN, "mmrotate", "onedl-mmrotate", "torchvision", "numpy", "pillow", "yapf")
 _CLAUSE = r"(?:[<>]=?|[=!~]=) *\d[\w.*+]*"
 _PIN = re.compile(
@@ -67,8 +68,8 @@ def check_versions(stack: Stack, tree: Tree) -> Verdict:
     pins = list(_pins(tree))
     for name, wanted, place in pins:
         installed = stack.versions.get(name)
-        if name == "mmengine":  # the same code, with fewer requirements
-            installed = installed or stack.versions.get("mmengine-lite")
+        if name == "mmengine" or (name == "mmcv" and _OPERATORS in stack.versions):
+            installed = installed or stack.versions.get(f"{name}-lite")  # the same Python code
         if not installed or not _allows(wanted, installed):
             found = f"{name} {installed} is installed" if installed else "it is not installed"
             return failed(f"the project asks for {name}{wanted}, and {found}", Lead(name, place))

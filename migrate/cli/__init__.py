@@ -9,6 +9,7 @@ import click
 from migrate.cli.batch import batch
 from migrate.cli.checkpoint import checkpoint
 from migrate.cli.codemods import codemods
+from migrate.cli.env import env
 from migrate.cli.explain import explain
 from migrate.cli.undo import undo
 from migrate.cli.upgrade import upgrade
@@ -53,5 +54,5 @@ def main() -> None:
     """
 
 
-for command in (upgrade, undo, verify, batch, checkpoint, codemods, explain):
+for command in (upgrade, undo, env, verify, batch, checkpoint, codemods, explain):
     main.add_command(command)

@@ -39,7 +39,8 @@ _OPTIONS = (
     click.option(
         "--stack",
         type=click.Choice(STACKS),
-        help="With --to 3: OpenMMLab's last releases (default), or the maintained onedl forks.",
+        help="With --to 3: OpenMMLab's last releases (official, the default), the maintained onedl "
+        "forks, or the newest torch with nothing to compile (portable).",
     ),
     click.option(
         "--upstream",
@@ -85,8 +86,8 @@ def read_options(
 ) -> Options:
     from migrate.planner import Options
 
-    if target == "2" and stack == "onedl":
-        raise UsageError("--stack onedl needs --to 3")
+    if target == "2" and stack not in (None, "official"):
+        raise UsageError(f"--stack {stack} needs --to 3")
     # `--from 2.x` means that the release is unknown, so every change within 2.x is due.
     release = None if origin is None else parse_version(origin.replace(".x", ".0"))
     if release and (release.major > HOPS[-1] or release.epoch):

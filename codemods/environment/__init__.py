@@ -1,0 +1,1 @@
+"""What `migrate env` installs for a project, and how it tries the result."""

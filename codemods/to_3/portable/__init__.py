@@ -1,0 +1,1 @@
+"""What `--stack portable` asks of a project."""

@@ -1,0 +1,1 @@
+"""Creating the Python environment that a project runs in."""
