@@ -9,12 +9,15 @@ from typing import Any
 
 from codemods.verify.stack import PROBES, Stack
 from codemods.verify.tree import Tree
+from codemods.verify.watchdog import Watchdog
 from migrate.interpreter import CallFailed
 from migrate.verify.checks import Request
 
 Result = dict[str, Any]
 """`value`, or `error` with its `place`; see probes/isolation.py."""
-MOST_PROBES_A_CONFIG = 16
+MOST_PROBES_A_CONFIG = 32
+PATIENCE = 22
+"""Seconds without progress that count as a hang."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Record:
     def value(self, probe: str) -> Any:
         return (self.get(probe) or {}).get("value")
 
+    @property
+    def conditions(self) -> Any:
+        """Those under which the model ran, if it did; see probes/conditions.py."""
+        ran = self.value("steps") or self.value("predictions")
+        return self.value("conditions") if ran else None
+
 
 @dataclass(frozen=True)
 class Job:
@@ -50,6 +59,16 @@ class Job:
 class Measured:
     project: Record
     configs: dict[str, Record]
+
+    def why_not_started(self, config: str) -> str | None:
+        start = self.configs[config].get("start") or self.project.get("stack") or {}
+        return None if self.configs[config].value("start") else start.get("error", "no result")
+
+    @property
+    def furthest(self) -> int:
+        """2 if any config took a training step, 1 if any reached its first batch, or else 0."""
+        records = self.configs.values()
+        return sum(any(one.value(probe) for one in records) for probe in ("start", "steps"))
 
 
 @dataclass(frozen=True)
@@ -80,12 +99,15 @@ class Bench:
             "project": str(self.project),
             "results": str(folder),
             "limit": self.request.limit,
+            "memory": self.request.memory,
             "old": side.is_old,
             "package": side.tree.project.package or "mmdet",
             "modules": list(side.tree.library),
             "configs": list(configs),
             "jobs": [self._order(side, job, records[job.config]) for job in jobs],
         }
+        # A slow download cannot be told from a hang.
+        patience = self.request.limit if self.request.download else PATIENCE
         try:
             side.stack.interpreter.call(
                 PROBES / "worker.py",
@@ -94,6 +116,7 @@ class Bench:
                 cwd=side.tree.root,
                 import_paths=side.tree.import_paths,
                 online=self.request.download,
+                watch=Watchdog(self.request.memory * 10**9, patience).look,
             )
         except CallFailed as error:
             (folder / "stack.json").write_text(json.dumps({"error": str(error)}))
@@ -113,6 +136,8 @@ class Bench:
             "shared": str(record.shared),
             "data": start.get("data"),
             "unread": start.get("unread"),
+            "left_out": start.get("left_out"),
+            "conditions": job.baseline.conditions if job.baseline else None,
             "epoch_length": start.get("epoch_length"),
             "checkpoint": None if side.is_old else str(self.request.checkpoint or ""),
             "two_processes": job.two_processes and not side.is_old,

@@ -11,7 +11,7 @@ from codemods.verify.converting import with_converted_weights
 from codemods.verify.measure import Bench, Job, Measured, Side
 from codemods.verify.stack import Stack, check_versions
 from codemods.verify.tree import Tree
-from migrate.errors import UsageError
+from migrate.errors import MigrateError, UsageError
 from migrate.planner import Options, make_plan
 from migrate.project import is_within
 from migrate.scan.root import locate
@@ -41,7 +41,7 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
             result.old = f"{old_stack}, from {past.source}"
             progress(f"Running the old project: {', '.join(choice.configs)}")
             old = _measure_old(bench, tree, past, old_stack, choice.configs, loaded, result.notes)
-            result.compared = _started(old)
+            result.compared = old.furthest > 0
         progress(f"Running the migrated project: {', '.join(choice.configs)}")
         side = Side(Tree(copy_project(root, scratch / "new", {})), stack, is_old=False)
         jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
@@ -81,21 +81,27 @@ def _measure_old(
     """The project as it was if this stack can run it, and otherwise its `--to 2` form."""
     copy = copy_project(tree.root, bench.scratch / "old", past.changes)
     then, jobs = Tree(copy), [Job(config) for config in configs]
-    origin = tree.project.origin
-    if series(origin) == 1 and stack.series == 2 and not then.state:
-        why = f"mmdet {origin} cannot run on this old interpreter"
-    else:
+    origin, original = tree.project.origin, None
+    why = f"mmdet {origin} cannot run on this old interpreter"
+    if series(origin) != 1 or stack.series != 2 or then.state:
         original = bench.measure(Side(then, stack, is_old=True), jobs, loaded)
-        if _started(original) or stack.series != 2 or (then.state and then.state.reached > 2):
+        step = original.configs[configs[0]].get("steps") or {}
+        is_on_3 = then.state and then.state.reached > 2
+        if original.furthest == 2 or step.get("too_large") or stack.series != 2 or is_on_3:
             return original
-        first = original.configs[configs[0]].get("start") or original.project.get("stack") or {}
-        why = f"The original does not start on the old interpreter ({first.get('error')})"
-    plan = make_plan(copy, Options(target=2, origin=origin))
-    apply_changes(copy, {edit.path: edit.new for edit in plan.edits})
-    notes.append(f"{why}, so the old side is the project's `--to 2` form.")
-    notes.append("A fault that `--to 2` itself made is on both sides, and cannot show here.")
-    return bench.measure(Side(Tree(copy), stack, is_old=True), jobs, loaded)
-
-
-def _started(measured: Measured) -> bool:
-    return any(record.value("start") for record in measured.configs.values())
+        problem = original.why_not_started(configs[0]) or step.get("error")
+        why = f"The original does not train on the old interpreter ({problem})"
+    try:
+        edits = make_plan(copy, Options(target=2, origin=origin)).edits
+    except MigrateError:
+        edits = ()
+    if original and not edits:
+        return original
+    apply_changes(copy, {edit.path: edit.new for edit in edits})
+    mended = bench.measure(Side(Tree(copy), stack, is_old=True), jobs, loaded)
+    if original and original.furthest >= max(mended.furthest, 1):
+        return original
+    if mended.furthest:
+        notes.append(f"{why}, so the old side is the project's `--to 2` form.")
+        notes.append("A fault that `--to 2` itself made is on both sides, and cannot show here.")
+    return mended

@@ -40,7 +40,15 @@ from migrate.errors import UsageError
     type=click.IntRange(1, 86400),
     default=300,
     show_default=True,
-    help="For each probe.",
+    help="CPU seconds for each probe.",
+)
+@click.option(
+    "--memory",
+    metavar="GB",
+    type=click.IntRange(1, 4096),
+    default=8,
+    show_default=True,
+    help="What does not fit in this much is stopped, and named as not checked.",
 )
 @format_option
 def verify(
@@ -52,6 +60,7 @@ def verify(
     checkpoint: Path | None,
     download: bool,
     time_limit: int,
+    memory: int,
     form: str,
 ) -> None:
     """Run the migrated project at PATH, and compare it with the old one.
@@ -76,7 +85,7 @@ def verify(
         raise UsageError("--checkpoint needs the one config that it belongs to, as --config")
     new = Interpreter.find(python)
     old = Interpreter.find(old_python, "--old-python") if old_python else None
-    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit)
+    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit, memory)
     result = toolbox_part("verify")(request, lambda step: click.echo(printable(step), err=True))
     if form == "json":
         click.echo(json.dumps(report.as_data(result), indent=2))

@@ -13,7 +13,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ from migrate.errors import MigrateError, UsageError
 
 LAUNCHER = Path(__file__).with_name("launcher.py")
 LAST_LINES = 12
+WATCH_INTERVAL = 0.25
 
 
 class CallFailed(MigrateError):
@@ -52,14 +54,18 @@ class Interpreter:
         cwd: Path | None = None,
         import_paths: Sequence[Path] = (),
         online: bool = False,
+        watch: Callable[[int], None] = lambda pid: None,
     ) -> Any:
-        """Run on one CPU thread, for `limit` seconds at most. Only `online` calls can download."""
+        """Run on one CPU thread, for `limit` seconds at most. Only `online` calls can download.
+
+        `watch` is given the process every `WATCH_INTERVAL` seconds.
+        """
         with tempfile.TemporaryDirectory(prefix="migrate-call-") as name:
             folder = Path(name)
             paths = list(map(str, import_paths))
             order = dict(script=str(script), request=request, paths=paths, online=online)
             (folder / "order.json").write_text(json.dumps(order))
-            ending = self._run(folder, cwd or folder, limit)
+            ending = self._run(folder, cwd or folder, limit, watch)
             if not (folder / "answer.json").exists():
                 lines = (folder / "output").read_text(errors="replace").splitlines()[-LAST_LINES:]
                 raise CallFailed("\n  ".join([f"{self.path} {ending}", *lines]))
@@ -68,7 +74,7 @@ class Interpreter:
             raise CallFailed(reply["error"])
         return reply["answer"]
 
-    def _run(self, folder: Path, cwd: Path, limit: float) -> str:
+    def _run(self, folder: Path, cwd: Path, limit: float, watch: Callable[[int], None]) -> str:
         """Say how the process ended. Nothing that it started outlives it."""
         with (folder / "output").open("wb") as output:
             try:
@@ -84,9 +90,13 @@ class Interpreter:
             except OSError as error:
                 raise UsageError(f"cannot run {self.path}: {error.strerror}") from None
         try:
-            status = process.wait(limit)
-        except subprocess.TimeoutExpired:
-            return f"was stopped after {limit:g} seconds"
+            deadline = time.monotonic() + limit
+            while (status := process.poll()) is None:
+                if time.monotonic() > deadline:
+                    return f"was stopped after {limit:g} seconds"
+                watch(process.pid)
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(WATCH_INTERVAL)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

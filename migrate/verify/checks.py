@@ -18,6 +18,9 @@ class Request:
     checkpoint: Path | None = None
     download: bool = False
     limit: float = 300
+    """CPU seconds for each probe."""
+    memory: float = 8
+    """Gigabytes for all probes together."""
 
 
 class Status(str, Enum):

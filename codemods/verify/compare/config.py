@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from codemods.verify.compare import built, inputs, numbers, overrides, ranks, schedule, weights
 from codemods.verify.compare.keys import Keys
-from codemods.verify.compare.pair import Pair, Settled
+from codemods.verify.compare.pair import NO_OLD, Pair, Settled
 from codemods.verify.measure import Measured
 from codemods.verify.tree import Tree
 from migrate.verify.checks import Check, Verdict, not_checked
@@ -35,17 +35,19 @@ def check_config(tree: Tree, config: str, old: Measured | None, new: Measured) -
     if not record.get("start"):
         return [Check(config, "everything", not_checked("the stack or project does not import"))]
     pair = Pair(old.configs[config] if old else None, record, Keys(config, tree.resolved(config)))
-    if old and not old.configs[config].value("start"):
-        problem = old.configs[config].get("start") or old.project.get("stack") or {}
-        pair = replace(pair, no_old=f"the old project does not start: {problem.get('error')}")
     checks = [Check(config, "builds", _judge(built.start, pair) or not_checked("no result"))]
     if not record.value("start"):
-        return [
-            *checks,
-            Check(config, "everything else", not_checked("its training was not reached")),
-        ]
+        rest = not_checked("its training was not reached")
+        return [*checks, Check(config, "everything else", rest)]
+    said_already = None
+    if old and (problem := old.why_not_started(config)):
+        why = f"it does not start on the old interpreter, so nothing is compared: {problem}"
+        checks.append(Check(config, "old project", not_checked(why)))
+        pair, said_already = replace(pair, old=None), not_checked(NO_OLD)
     verdicts = {name: _judge(check, pair) for name, check in _CHECKS.items()}
-    return checks + [Check(config, name, one) for name, one in verdicts.items() if one]
+    return checks + [
+        Check(config, name, one) for name, one in verdicts.items() if one and one != said_already
+    ]
 
 
 def _judge(check: Callable[[Pair], Verdict | None], pair: Pair) -> Verdict | None:

@@ -10,6 +10,8 @@ from codemods.verify.measure import Record, Result
 from migrate.store.undo import name_some
 from migrate.verify.checks import Lead, Verdict, failed, not_checked
 
+NO_OLD = "needs --old-python"
+
 
 class Settled(Exception):
     """A check's verdict is known before any value is compared."""
@@ -23,16 +25,13 @@ class Pair:
     old: Record | None
     new: Record
     keys: Keys
-    no_old: str = "needs --old-python"
 
     def new_value(self, probe: str) -> Any:
         result = self.new.get(probe) or {"error": "the probe did not run", "excused": True}
         if "error" not in result:
             return result["value"]
-        if result.get("excused"):
-            raise Settled(not_checked(result["error"]))
         before = (self.old.get(probe) if self.old else None) or {}
-        if before.get("error") == result["error"]:
+        if before.get("error") == result["error"] and not result.get("excused"):
             raise Settled(not_checked(f"fails on both stacks alike: {result['error']}"))
         raise Settled(failure(result))
 
@@ -41,8 +40,9 @@ class Pair:
         return self.old.value(probe) if self.old else None
 
     def why_no_old(self, probe: str) -> str:
-        result = self.old.get(probe) if self.old else None
-        return f"on the old stack: {result['error']}" if result else self.no_old
+        if not self.old:
+            return NO_OLD
+        return f"on the old stack: {(self.old.get(probe) or {}).get('error', 'it did not run')}"
 
     def both(self, probe: str) -> tuple[Any, Any]:
         new, old = self.new_value(probe), self.old_value(probe)
@@ -52,8 +52,17 @@ class Pair:
 
 
 def failure(result: Result) -> Verdict:
+    if result.get("excused"):
+        return not_checked(result["error"])
+    if result.get("hung"):
+        return failed(result["error"], *stack_leads(result))
     place = result.get("place")
     return failed(result["error"], Lead("where it happened", place) if place else None)
+
+
+def stack_leads(result: Result, whose: str = "") -> list[Lead]:
+    """The project's own calls, innermost first."""
+    return [Lead(f"{whose}in {one['function']}", one["place"]) for one in result.get("stack", ())]
 
 
 def close(old: Any, new: Any, share: float, floor: float = 0.0) -> bool:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from codemods.verify.compare.pair import Pair, failure, some
+from codemods.verify.compare.pair import Pair, failure, some, stack_leads
 from migrate.report.outline import plural
-from migrate.verify.checks import Status, Verdict, failed, not_checked
+from migrate.verify.checks import Lead, Status, Verdict, failed, not_checked
 
 
 def two_processes(pair: Pair) -> Verdict:
@@ -13,15 +13,32 @@ def two_processes(pair: Pair) -> Verdict:
     if any(rank.get("usage") for rank in ranks):
         return not_checked("the training script does not take `--launcher pytorch`")
     broken = [rank for rank in ranks if "error" in rank]
+    if large := [rank for rank in broken if rank.get("too_large")]:
+        return not_checked(large[0]["error"])
     for kind in ("logged", "returned") if broken else ("logged",):
         if all(kind in rank for rank in ranks) and ranks[0][kind] != ranks[1][kind]:
             return _unequal_keys(pair, ranks[0][kind], ranks[1][kind])
     if broken and not all("unused" in rank for rank in ranks):
-        # When one rank fails, the other only reports that it is gone.
-        return failure(min(broken, key=lambda rank: "gloo" in rank["error"].lower()))
+        # When one rank fails, the other only waits for it or reports that it is gone.
+        causes = [rank for rank in broken if not _waits(rank)]
+        return failure(causes[0]) if causes else _out_of_step(ranks)
     if not all("find_unused_parameters" in rank for rank in ranks):
         return not_checked("the script does not wrap the model in DistributedDataParallel")
     return _unused_parameters(pair, ranks, value.get("refused"))
+
+
+def _waits(rank: Any) -> bool:
+    return bool(rank.get("hung") or rank.get("in_collective") or "gloo" in rank["error"].lower())
+
+
+def _out_of_step(ranks: list[Any]) -> Verdict:
+    leads = []
+    for number, rank in enumerate(ranks):
+        leads.append(Lead(f"rank {number} stopped in {rank.get('innermost') or 'no call'}"))
+        leads += stack_leads(rank, f"rank {number}, ")
+    ending = "hang" if any(rank.get("hung") for rank in ranks) else "abort"
+    detail = f"the ranks {ending}; each must make the same collective calls, whatever its batch"
+    return failed(detail, *leads)
 
 
 def _unequal_keys(pair: Pair, first: list[str], second: list[str]) -> Verdict:

@@ -12,6 +12,8 @@ _NAMING_KEYS = (".pretrained", ".init_cfg.checkpoint")
 
 def pretrained(pair: Pair) -> Verdict | None:
     """Covers `load_from` too. None if neither stack loads anything and the config names nothing."""
+    if files := pair.new_value("start")["left_out"]:
+        return not_checked(f"{some(files)} is absent, and its loader takes no stand-in")
     new = {load["source"]: load for load in pair.new_value("loads")}
     old = pair.old_value("loads")
     return _alone(pair, new) if old is None else _compared(pair, old, new)

@@ -11,13 +11,11 @@ _OPTIONS = ("lr", "weight_decay", "momentum", "betas", "eps", "nesterov", "amsgr
 
 
 def describe(session: Session) -> dict[str, Any]:
-    model = session.model
-    adapted = getattr(model, "detector", None)
-    used = [adapted, *model.modules(), *parts(session.dataset), *session.runner._hooks]
-    # mmcv's hooks keep averaged weights as buffers of the model, and mmengine's beside it.
-    state = {name: one for name, one in model.state_dict().items() if not name.startswith("ema_")}
+    adapted = getattr(session.model, "detector", None)
+    layers = session.named("modules").values()
+    used = [adapted, *layers, *parts(session.dataset), *session.runner._hooks]
     return {
-        "parameters": {name: list(one.shape) for name, one in state.items()},
+        "parameters": {name: list(one.shape) for name, one in session.state().items()},
         "optimizer": _optimizer(session),
         "settings": _settings(session),
         "methods": tracing.methods(used),

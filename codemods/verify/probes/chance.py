@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import random
 from contextlib import ExitStack, contextmanager
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterable, Iterator
 from unittest.mock import patch
 
 import numpy as np
@@ -96,9 +96,9 @@ def _states() -> tuple[Any, ...]:
     return random.getstate(), numpy_state, torch.get_rng_state().numpy().tobytes()
 
 
-def switch_off_dropout(model: Any) -> None:
+def switch_off_dropout(layers: Iterable[Any]) -> None:
     torch.nn.functional.dropout = lambda input, *arguments, **options: input
-    for layer in model.modules():
+    for layer in layers:
         if isinstance(layer, torch.nn.MultiheadAttention):
             layer.dropout = 0.0
         elif type(layer).__name__.startswith("Drop") and not list(layer.parameters()):

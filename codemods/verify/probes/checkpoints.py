@@ -6,21 +6,57 @@ That still shows whether it is asked for, where it goes, and whether anything ov
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import OrderedDict
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 import torch
 
 from . import tracing
+from .datasets import sections
 from .session import Session
 
 _LOADERS = ("mmcv.runner.checkpoint", "mmengine.runner.checkpoint")
 
+_NAMING_KEYS = re.compile(r"pretrain|checkpoint|ckpt|load_from")
+
+
+class StandIn(OrderedDict):  # type: ignore[type-arg]
+    """Serves a loader that expects bare tensors, and one that expects them under a key."""
+
+    def __missing__(self, key: str) -> Any:
+        if key not in ("state_dict", "model"):
+            raise KeyError(key)
+        return OrderedDict(self)
+
+
+def named_files(cfg: Any) -> Iterator[tuple[Any, str]]:
+    """Each section and key with which a config names weights."""
+    for section in (cfg, *sections(cfg.get("model"))):
+        for key, value in section.items():
+            if isinstance(value, str) and _NAMING_KEYS.search(str(key)) and "type" not in key:
+                yield section, key
+
+
+def leave_out_absent(cfg: Any) -> list[str]:
+    """For a loader that no stand-in satisfies. Returns the files that are no longer named."""
+    absent = [(one, key) for one, key in named_files(cfg) if not Path(one[key]).is_file()]
+    files = sorted({section[key] for section, key in absent})
+    for section, key in absent:
+        section[key] = None
+    for section in sections(cfg.get("model")):
+        if any(one.get("checkpoint", "") is None for one in sections(section.get("init_cfg"))):
+            section["init_cfg"] = None
+    return files
+
 
 class Loads:
     def __init__(self) -> None:
+        self.named: set[str] = set()
+        """The weights that the config names."""
+        self._is_loading = False
         self._loads: list[dict[str, Any]] = []
         self._marks = 0
 
@@ -31,10 +67,12 @@ class Loads:
                 loader.load_checkpoint = staticmethod(self._watched(loader.load_checkpoint))
             else:
                 module._load_checkpoint = self._watched(module._load_checkpoint)  # type: ignore[attr-defined]
+        for module, name in ((torch, "load"), (torch.hub, "load_state_dict_from_url")):
+            setattr(module, name, self._watched_if_named(getattr(module, name)))
 
-    def arrivals(self, model: Any) -> list[dict[str, Any]]:
+    def arrivals(self, session: Session) -> list[dict[str, Any]]:
         """For each load: the parameters that hold its values, and those that hold nobody's."""
-        parameters = dict(model.named_parameters())
+        parameters = session.named("parameters")
         digests = {name: _digest(one) for name, one in parameters.items()}
         loaded = {digest for load in self._loads for digest in load["digests"]}
         found: dict[str, Any] = {}
@@ -53,17 +91,27 @@ class Loads:
         """Load a checkpoint the way `load_from` does."""
         self._loads.clear()
         session.runner.load_checkpoint(path)
-        return self.arrivals(session.model)[0]
+        return self.arrivals(session)[0]
+
+    def _watched_if_named(self, load: Callable[..., Any]) -> Callable[..., Any]:
+        """Projects also call torch's loaders themselves, and not only for weights."""
+
+        def choose(*arguments: Any, **options: Any) -> Any:
+            if arguments and str(arguments[0]) in self.named:
+                return self._watched(lambda *_: load(*arguments, **options))(arguments[0])
+            return load(*arguments, **options)
+
+        return choose
 
     def _watched(self, load: Callable[..., Any]) -> Callable[..., Any]:
         def watched(filename: Any, map_location: Any = None, *rest: Any, **options: Any) -> Any:
             target, prefix = _asking_module()
-            if target is None:
+            if target is None or self._is_loading:
                 return load(filename, "cpu", *rest, **options)
             if torch.distributed.is_initialized():
                 # Only the first rank tries a download, and the others would wait for it.
                 return self._stand_in(target, prefix)
-            absent = None
+            absent, self._is_loading = None, True
             try:
                 content = load(filename, "cpu", *rest, **options)
             except OSError as error:
@@ -73,6 +121,8 @@ class Loads:
                 if "://" in str(filename) and "switched off" not in str(error):
                     absent = f"could not be downloaded ({error})"
                 content = self._stand_in(target, prefix)
+            finally:
+                self._is_loading = False
             state = _state(content)
             digests = set(map(_digest, state.values())) - {None}
             facts = dict(source=str(filename), absent=absent, keys=list(state)[:2000])
@@ -84,13 +134,13 @@ class Loads:
     def _stand_in(self, target: Any, prefix: str) -> dict[str, Any]:
         while isinstance(getattr(target, "module", None), torch.nn.Module):
             target = target.module
-        state = OrderedDict()
+        state = StandIn()
         for name, tensor in target.state_dict().items():
             state[prefix + name] = marked = tensor.clone()
             if marked.is_floating_point() and marked.numel() > 1:
                 self._marks += 1
                 marked.view(-1)[:2] = torch.tensor([0.01 + self._marks * 1e-6, 0.02])
-        return {"state_dict": state, "meta": {}}
+        return state
 
 
 def _asking_module() -> tuple[Any, str]:

@@ -47,6 +47,30 @@ def skip_formatting() -> None:
     yapf_api.FormatCode = check_only
 
 
+def allow_sync_batch_norm() -> None:
+    """It needs a GPU only to share its statistics, so here each process keeps its own."""
+    import torch
+
+    torch.nn.SyncBatchNorm.forward = torch.nn.modules.batchnorm._BatchNorm.forward
+    torch.nn.parallel.DistributedDataParallel._passing_sync_batchnorm_handle = lambda *_: None
+
+
+def allow_inverted_regions() -> None:
+    """Random weights give boxes of negative size, which only RoIAlign's CPU kernel rejects."""
+    import torch
+
+    def lenient(operator: Any) -> Any:
+        def call(features: Any, regions: Any, *arguments: Any, **options: Any) -> Any:
+            ends = torch.max(regions[:, 1:3], regions[:, 3:5])
+            return operator(features, torch.cat([regions[:, :3], ends], 1), *arguments, **options)
+
+        return call
+
+    compiled = sys.modules.get("mmcv._ext")
+    for name in ("roi_align_forward", "roi_align_backward") if compiled else ():
+        setattr(compiled, name, lenient(getattr(compiled, name)))
+
+
 def ignore_cuda() -> None:
     """For old code only: the migrated code must find the CPU by itself."""
     import torch

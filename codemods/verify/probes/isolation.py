@@ -17,15 +17,22 @@ from typing import Any, Callable, Iterator, NoReturn
 
 from . import tracing
 
+TOO_SLOW, HUNG, TOO_LARGE = signal.SIGPROF, signal.SIGUSR1, signal.SIGUSR2
+"""Signals that stop a probe. The last two come from the watchdog."""
+_NO_MEMORY = re.compile(r"MemoryError|can't allocate memory|not enough memory|bad_alloc")
+_COLLECTIVE = re.compile(r"torch/(distributed/|nn/parallel/distributed)")
+_LOADING = re.compile(r"init_weight|pretrain|load_(\w+_)?(checkpoint|state_dict|weights|url)")
+
 
 class Unmeasurable(Exception):
     """The probe does not apply here; the project is not at fault."""
 
 
 class Probes:
-    def __init__(self, root: Path, limit: float) -> None:
+    def __init__(self, root: Path, limit: float, memory: float) -> None:
         self.root = root
         self.limit = limit
+        self.memory = memory
         self.current = Path()
 
     def run(self, result: Path, probe: Callable[[], Any]) -> dict[str, Any]:
@@ -49,12 +56,12 @@ class Probes:
         return not child
 
     def renew(self) -> None:
-        """Start this probe's time limit afresh."""
-        signal.setitimer(signal.ITIMER_REAL, self.limit)
+        """Start this probe's limit afresh. It counts CPU time, so a busy machine uses none."""
+        signal.setitimer(signal.ITIMER_PROF, self.limit)
 
     def report(self, value: Any) -> None:
         """Record this probe's result and lift its limit, so that it can start further probes."""
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         self._write({"value": value})
 
     def finish(self, value: Any) -> NoReturn:
@@ -71,17 +78,22 @@ class Probes:
     def describe(self, error: BaseException) -> dict[str, Any]:
         chain = list(_causes(error))
         frames = [one for link in chain for one in traceback.walk_tb(link.__traceback__)]
-        places = [(frame.f_code.co_filename, line) for frame, line in frames]
+        places = [(one.f_code.co_filename, line, one.f_code.co_name) for one, line in frames]
         if isinstance(error, SyntaxError):
-            places.append((error.filename or "", error.lineno or 1))
+            places.append((error.filename or "", error.lineno or 1, "<module>"))
         owners = tracing.lineage(*(frame.f_locals.get("self") for frame, _ in frames))
         excused = isinstance(error, Unmeasurable)
         text = " ".join(str(error).split()).replace(f"{self.root}/", "")[:400]
+        text = text if excused else f"{type(error).__name__}: {text}"
+        if _NO_MEMORY.search(text):
+            return self._does_not_fit()
         return {
-            "error": text if excused else f"{type(error).__name__}: {text}",
-            "place": self._innermost(places),
+            "error": text,
+            **_whereabouts(places),
             "excused": excused,
             "in_dataset": "Dataset" in owners.split() or getattr(error, "in_dataset", False),
+            "in_loading": any(isinstance(link, OSError) for link in chain)
+            or any(_LOADING.search(function) for _, _, function in places),
             "lacks": error.name if isinstance(error, ModuleNotFoundError) else None,
             "usage": isinstance(error, SystemExit) and error.code == 2,
         }
@@ -91,13 +103,21 @@ class Probes:
         if result.exists():
             return
         number = os.WTERMSIG(status) if os.WIFSIGNALED(status) else None
-        if number == signal.SIGALRM:
-            error = f"no answer within {self.limit:g} seconds (see --time-limit)"
-        else:
-            error = f"crashed ({signal.strsignal(number) if number else 'the process ended'})"
-        stack = result.with_suffix(".stack").read_text(errors="replace")
-        places = re.findall(r'File "(.*)", line (\d+)', stack)[::-1]
-        result.write_text(json.dumps({"error": error, "place": self._innermost(places)}))
+        ending = signal.strsignal(number) if number else "the process ended"
+        errors: dict[int | None, str] = {
+            TOO_SLOW: f"no answer within {self.limit:g} seconds (see --time-limit)",
+            HUNG: "hangs: it waits, and makes no progress",
+        }
+        # The main thread is listed last, with its innermost call first.
+        stack = result.with_suffix(".stack").read_text(errors="replace").rpartition("hread 0x")[2]
+        places = re.findall(r'File "(.*)", line (\d+) in (.*)', stack)[::-1]
+        found = {"error": errors.get(number, f"crashed ({ending})"), "hung": number == HUNG}
+        found = self._does_not_fit() if number == TOO_LARGE else {**found, **_whereabouts(places)}
+        result.write_text(json.dumps(found))
+
+    def _does_not_fit(self) -> dict[str, Any]:
+        why = f"does not fit in {self.memory:g} GB (see --memory), or in the memory that is free"
+        return {"error": why, "excused": True, "too_large": True}
 
     def _fork(self, result: Path) -> int:
         result.parent.mkdir(parents=True, exist_ok=True)
@@ -108,9 +128,10 @@ class Probes:
             os.close(stack)
             return child
         self.current = result
-        # The alarm's default action ends the process even inside compiled code.
-        faulthandler.enable(stack, all_threads=False)
-        faulthandler.register(signal.SIGALRM, stack, all_threads=False, chain=True)
+        # A signal's default action ends the process even inside compiled code.
+        faulthandler.enable(stack)
+        for number in (TOO_SLOW, HUNG, TOO_LARGE):
+            faulthandler.register(number, stack, chain=True)
         self.renew()
         return 0
 
@@ -119,9 +140,21 @@ class Probes:
         partial.write_text(json.dumps({**result, "called": tracing.called()}, default=repr))
         partial.replace(self.current)
 
-    def _innermost(self, places: list[tuple[str, Any]]) -> str | None:
-        inside = [f"{tracing.relative(file)}:{line}" for file, line in places if tracing.owns(file)]
-        return inside[-1] if inside else None
+
+def _whereabouts(places: list[Any]) -> dict[str, Any]:
+    """From the file, line and function of each call, outermost first."""
+    own = [
+        {"place": f"{tracing.relative(file)}:{line}", "function": function}
+        for file, line, function in reversed(places)
+        if tracing.owns(file)
+    ]
+    file, _, function = places[-1] if places else ("", 0, None)
+    return {
+        "place": own[0]["place"] if own else None,
+        "stack": own,
+        "innermost": function,
+        "in_collective": bool(_COLLECTIVE.search(file)),
+    }
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -9,32 +9,66 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
-from . import built, chance, datasets, inputs, predictions, schedule, tracing, training, weights
-from .checkpoints import Loads
+from . import (
+    built,
+    chance,
+    datasets,
+    guards,
+    inputs,
+    predictions,
+    schedule,
+    tracing,
+    training,
+    weights,
+)
+from .conditions import Conditions
 from .isolation import Probes, Unmeasurable
-from .ranks import Rank
+from .ranks import Rank, refuses_empty_batch
 from .rehearsal import Rehearsal
-from .session import Session, shrink
+from .session import Session
 
 
 class Measurement:
     def __init__(self, job: dict[str, Any], probes: Probes) -> None:
         self.job = job
         self.probes = probes
+        self.has_baseline = bool(job["data"])
         self.folder = Path(job["results"])
         self.weights = Path(job["shared"], "converted.pth" if job["converted"] else "weights.pth")
-        self.loads = Loads()
 
     def take(self) -> None:
         start = self._start()
         if start.get("usage") and self.job["fallback"]:
             self.job = {**self.job, **self.job["fallback"]}
             start = self._start()
-        if start.get("in_dataset") and not self.job.get("data"):
-            start = self._start_with_stand_in(start)
+        while "error" in start and self._work_around(start):
+            start = self._start()
+        if start.get("in_dataset") and self.job["unread"] and not self.has_baseline:
+            why = f"its data is absent, and synthetic data does not suit it ({start['error']})"
+            self._result("start").write_text(json.dumps({"error": why, "excused": True}))
         if "value" in start and self.job["two_processes"]:
             self.job["data"] = start["value"]["data"]
             self._two_processes()
+
+    def _work_around(self, refusal: dict[str, Any]) -> bool:
+        """Do without a file that is absent, unless the old stack has started without that help."""
+        plan = self._read("plan")
+        if self.has_baseline or not plan:
+            return False
+        if refusal.get("in_dataset") and datasets.SYNTHETIC in plan["data"].values():
+            # A dataset class with a format of its own cannot read the synthetic files.
+            own = datasets.OWN
+            data = {s: own if k == own else datasets.STAND_IN for s, k in plan["data"].items()}
+            self.job.update(data=data, unread=refusal["error"])
+            return True
+        absent = not all(Path(file).is_file() for file in plan["weights"])
+        if absent and refusal.get("in_loading") and not self.job["left_out"]:
+            self.job["left_out"] = True
+            return True
+        return False
+
+    def _read(self, name: str) -> dict[str, Any]:
+        return json.loads(self._result(name).read_bytes()) if self._result(name).exists() else {}
 
     def _result(self, name: str) -> Path:
         return self.folder / f"{name}.json"
@@ -42,23 +76,8 @@ class Measurement:
     def _start(self) -> dict[str, Any]:
         return self.probes.run(self._result("start"), self._rehearse)
 
-    def _start_with_stand_in(self, refusal: dict[str, Any]) -> dict[str, Any]:
-        """A dataset class with a format of its own cannot read the synthetic files."""
-        plan = json.loads((self.folder / "plan.json").read_bytes())
-        if datasets.SYNTHETIC not in plan.values():
-            return refusal
-        plan = {s: datasets.STAND_IN if k == datasets.SYNTHETIC else k for s, k in plan.items()}
-        self.job.update(data=plan, unread=refusal["error"])
-        start = self._start()
-        if start.get("in_dataset"):
-            why = f"its data is absent, and synthetic data does not suit it ({start['error']})"
-            start.update(error=why, excused=True)
-            self._result("start").write_text(json.dumps(start))
-        return start
-
     def _rehearsal(self, folder: Path) -> Rehearsal:
         folder.mkdir(parents=True, exist_ok=True)
-        self.loads.watch()
         return Rehearsal(self.job, folder)
 
     def _rehearse(self) -> None:
@@ -66,41 +85,59 @@ class Measurement:
             raise Unmeasurable("neither the project nor an installed mmdet has a train.py")
         rehearsal = self._rehearsal(self.folder)
         tracing.follow_calls()
-        rehearsal.run(lambda session: self._probe(session, rehearsal.facts))
+        rehearsal.run(lambda session: self._probe(session, rehearsal))
 
-    def _probe(self, session: Session, facts: dict[str, Any]) -> Iterator[Any]:
-        def run(name: str, probe: Callable[[], Any]) -> None:
-            self.probes.run(self._result(name), probe)
+    def _run(self, name: str, probe: Callable[..., Any], *arguments: Any) -> None:
+        self.probes.run(self._result(name), partial(probe, *arguments))
 
+    def _probe(self, session: Session, rehearsal: Rehearsal) -> Iterator[Any]:
         session.calm_samples(0)
         told = {key: self.job[key] for key in ("script", "unread", "converted")}
-        self.probes.report({**facts, **told})
-        run("built", partial(built.describe, session))
-        run("loads", partial(self.loads.arrivals, session.model))
+        self.probes.report({**rehearsal.facts, **told})
+        loads = rehearsal.loads
+        self._run("built", built.describe, session)
+        self._run("loads", loads.arrivals, session)
         if self.job["checkpoint"]:
-            run("given", partial(self.loads.load_into, session, self.job["checkpoint"]))
-        run("schedule", partial(schedule.curves, session))
-        run("training_input", partial(inputs.training, session))
-        run("test_input", partial(inputs.testing, session))
-
-        shrink(session.dataset)
-        chance.switch_off_dropout(session.model)
+            self._run("given", loads.load_into, session, self.job["checkpoint"])
         if self.weights.exists():
-            run("old_checkpoint", partial(self.loads.load_into, session, str(self.weights)))
-        elif self.probes.enter(self._result("weights")):
-            yield from weights.make(session, self.weights, partial(self.probes.finish, True))
+            self._run("old_checkpoint", loads.load_into, session, str(self.weights))
+        self._run("schedule", schedule.curves, session)
+        self._run("training_input", inputs.training, session)
+        self._run("test_input", inputs.testing, session)
+
+        chance.switch_off_dropout(session.named("modules").values())
+        guards.allow_inverted_regions()
+        settled = self.job["conditions"]
+        conditions: Conditions | None = Conditions(*settled or ())
+        while conditions:
+            if not settled:
+                self.weights.unlink(missing_ok=True)
+            if self.probes.enter(self._result("conditions")):
+                yield from self._compute(session, conditions)
+            results = [self._read(name) for name in ("predictions", "steps")]
+            conditions = None if settled else conditions.eased(results)
+        os._exit(0)
+
+    def _compute(self, session: Session, conditions: Conditions) -> Iterator[Any]:
+        self.probes.report(conditions)
+        conditions.shrink_images(session.dataset)
+        if not self.weights.exists() and self.probes.enter(self._result("weights")):
+            done = partial(self.probes.finish, True)
+            yield from weights.make(session, self.weights, conditions.spread, done)
         if self.weights.exists():
             weights.load(session, self.weights)
-        run("predictions", partial(predictions.predict, session))
+        self._run("predictions", predictions.predict, session, conditions)
         if self.probes.enter(self._result("steps")):
             self.probes.finish((yield from training.steps(session)))
         os._exit(0)
 
     def _two_processes(self) -> None:
+        if self._read("steps").get("too_large"):
+            shutil.copyfile(self._result("steps"), self._result("ranks"))
+            return
         ranks = self._run_ranks(starve=True)
         result: dict[str, Any] = {"ranks": ranks}
-        if ranks[1].get("started") and "returned" not in ranks[1] and "error" in ranks[1]:
-            # A model may refuse images without objects, as many always did.
+        if refuses_empty_batch(ranks[1]):
             result = {"ranks": self._run_ranks(starve=False), "refused": ranks[1]["error"]}
         self._result("ranks").write_text(json.dumps({"value": result}))
 
@@ -122,11 +159,12 @@ class Measurement:
 
     def _rank(self, rank: Rank, starve: bool) -> None:
         def feed(session: Session) -> Iterator[Any]:
-            shrink(session.dataset)
+            Conditions(*self._read("conditions").get("value", ())).shrink_images(session.dataset)
+            guards.allow_inverted_regions()
             if self.weights.exists():
                 weights.load(session, self.weights)
             yield from rank.step(session, starve and rank.number == 1)
             self.probes.finish(True)
 
-        rank.prepare(self.probes.limit)
+        rank.prepare()
         self._rehearsal(rank.folder / f"rank{rank.number}").run(feed, "--launcher", "pytorch")

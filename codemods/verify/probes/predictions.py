@@ -7,15 +7,16 @@ from typing import Any, Iterator
 import numpy as np
 
 from . import chance, tracing
-from .session import Session, shrink
+from .conditions import Conditions
+from .session import Session
 
 IMAGES = 2
 
 
-def predict(session: Session) -> dict[str, Any]:
+def predict(session: Session, conditions: Conditions) -> dict[str, Any]:
     dataset = session.test_dataset()
-    shrink(dataset)
-    layers, operators = tracing.watch_layers(session.model), tracing.watch_operators()
+    conditions.shrink_images(dataset)
+    layers, operators = tracing.watch_layers(session.named("modules")), tracing.watch_operators()
     with chance.fixed(chance.CALM, np.inf):
         indices = range(min(IMAGES, len(dataset)))
         results = [_detections(session.predict(dataset[index])) for index in indices]

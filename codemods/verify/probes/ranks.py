@@ -21,6 +21,8 @@ from .session import Session
 from .training import watch_losses
 
 _PER_OBJECT = ("gt_bboxes", "gt_labels", "gt_masks")
+_NO_TIMEOUT = timedelta(days=1)
+"""The watchdog ends a hang, and can tell it from a slow rank."""
 
 
 class Rank:
@@ -35,7 +37,7 @@ class Rank:
         self.notes.update(facts)
         (self.folder / f"notes{self.number}.json").write_text(json.dumps(self.notes))
 
-    def prepare(self, limit: float) -> None:
+    def prepare(self) -> None:
         loopback = next((name for _, name in socket.if_nameindex() if name.startswith("lo")), "lo")
         os.environ.update(RANK=str(self.number), LOCAL_RANK=str(self.number), WORLD_SIZE="2")
         os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT="0", GLOO_SOCKET_IFNAME=loopback)
@@ -43,8 +45,7 @@ class Rank:
 
         def join(*arguments: Any, **options: Any) -> None:
             store = dist.FileStore(str(self.folder / "store"), 2)
-            timeout = timedelta(seconds=limit / 2)
-            start_group("gloo", store=store, rank=self.number, world_size=2, timeout=timeout)
+            start_group("gloo", store=store, rank=self.number, world_size=2, timeout=_NO_TIMEOUT)
 
         dist.init_process_group = join
         # Both libraries select a GPU here.
@@ -65,6 +66,8 @@ class Rank:
         reached: set[str] = set()
         for name, parameter in waiting.items():
             parameter.register_hook(lambda grad, name=name: _reach(reached, name, grad))
+        for optimizer in session.optimizers:  # one process has run it, and its state is large
+            optimizer.step = lambda *arguments, **options: None
         self.note(started=True, may_starve=starved and may_lack_boxes(session))
         with chance.fixed(chance.CALM, np.inf):
             yield session.collate(samples)
@@ -85,6 +88,12 @@ class Rank:
             wrap(wrapper, module, **options)
 
         DistributedDataParallel.__init__ = wrap_on_cpu
+
+
+def refuses_empty_batch(rank: dict[str, Any]) -> bool:
+    """A model may refuse images without objects, as many always did."""
+    stopped = rank.get("started") and "returned" not in rank and "error" in rank
+    return bool(stopped and not any(map(rank.get, ("hung", "in_collective", "too_large"))))
 
 
 def _reach(reached: set[str], name: str, gradient: Any) -> None:

@@ -16,7 +16,7 @@ from typing import Any, Callable, Iterator
 
 from torch.utils.data import DataLoader
 
-from . import datasets, tracing
+from . import checkpoints, datasets, tracing
 from .session import Session
 
 SCHEDULE_STEPS = 9000
@@ -28,6 +28,7 @@ _LOCAL_LOGGERS = ("TextLoggerHook", "LocalVisBackend")
 class Rehearsal:
     def __init__(self, job: dict[str, Any], work_dir: Path) -> None:
         self.job = job
+        self.loads = checkpoints.Loads()
         self.work_dir = work_dir
         self.cfg: Any = None
         self.epoch_length = 1000
@@ -39,6 +40,7 @@ class Rehearsal:
             if hasattr(sys.modules.get(module), "Config"):
                 self._adjust_on_load(sys.modules[module].Config)
         self._intercept_loader(feed)
+        self.loads.watch()
         script = Path(self.job["script"]).absolute()
         sys.argv = [str(script), self.job["config"], *arguments]
         sys.path.insert(0, str(script.parent))
@@ -65,7 +67,10 @@ class Rehearsal:
         self.facts["model"] = dict(_leaves({**model, **cfg.get("model", {})}, "model"))
         self.facts["mixed_precision"] = _use_full_precision(cfg)
         self.facts["data"] = self.job.get("data") or datasets.available(cfg)
-        (self.work_dir / "plan.json").write_text(json.dumps(self.facts["data"]))
+        self.loads.named = {section[key] for section, key in checkpoints.named_files(cfg)}
+        plan = {"data": self.facts["data"], "weights": sorted(self.loads.named)}
+        (self.work_dir / "plan.json").write_text(json.dumps(plan))
+        self.facts["left_out"] = checkpoints.leave_out_absent(cfg) if self.job["left_out"] else []
         datasets.redirect(cfg, self.facts["data"], Path(self.job["shared"], "data"))
         _keep_local(cfg, self.work_dir)
         _use_fewer_regions(cfg)

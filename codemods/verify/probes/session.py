@@ -15,9 +15,6 @@ from . import chance, tracing
 from .datasets import dataset_of
 from .isolation import Unmeasurable
 
-LARGE_IMAGE = 700
-SHRINK = 5
-
 
 class EmptyDataset(Exception):
     in_dataset = True
@@ -38,6 +35,36 @@ class Session:
         self.on_mmengine = hasattr(type(runner), "train_loop")
         self.native = self.on_mmengine and hasattr(self.model, "data_preprocessor")
         """Whether batches hold 3.x data samples, and not the old keyword arguments."""
+
+    @property
+    def networks(self) -> dict[str, Any]:
+        """By prefix: the model, and what it hides from `state_dict`, such as a teacher."""
+        found = {"": self.model}
+        known = set(self.model.parameters())
+        for name, layer in self.model.named_modules():
+            for key, value in vars(layer).items():
+                held = dict(enumerate(value)) if isinstance(value, (list, tuple)) else {"": value}
+                for index, one in held.items():
+                    if isinstance(one, torch.nn.Module) and known.isdisjoint(one.parameters()):
+                        found[f"{name}.{key}.{index}".strip(".") + "."] = one
+        return found
+
+    def named(self, kind: str) -> dict[str, Any]:
+        """The `modules` or `parameters` of all the networks."""
+        return {
+            (prefix + name).rstrip("."): one
+            for prefix, network in self.networks.items()
+            for name, one in getattr(network, f"named_{kind}")()
+        }
+
+    def state(self) -> dict[str, Any]:
+        """Without averaged weights: mmcv's hooks keep them in the model, mmengine's beside it."""
+        return {
+            prefix + name: tensor
+            for prefix, network in self.networks.items()
+            for name, tensor in network.state_dict().items()
+            if not name.startswith("ema_")
+        }
 
     @property
     def optimizers(self) -> list[Any]:
@@ -122,19 +149,3 @@ def parts(value: Any) -> Iterator[Any]:
         yield value
         for name in ("dataset", "datasets", "pipeline", "transforms"):
             yield from parts(vars(value).get(name))
-
-
-def shrink(dataset: Any) -> None:
-    """Make resizing transforms give small images. Their real sizes are compared elsewhere."""
-    for part in parts(dataset):
-        for name in ("img_scale", "scale", "scales"):
-            if vars(part).get(name):
-                setattr(part, name, _smaller(getattr(part, name)))
-
-
-def _smaller(size: Any) -> Any:
-    if not isinstance(size, (list, tuple)):
-        return size
-    if all(isinstance(side, int) for side in size):
-        return tuple(side // SHRINK for side in size) if max(size) > LARGE_IMAGE else size
-    return type(size)(map(_smaller, size))

@@ -52,7 +52,7 @@ def _place(code: Any) -> str:
     return f"{relative(code.co_filename)}:{code.co_firstlineno}"
 
 
-def watch_layers(model: Any) -> dict[str, Any]:
+def watch_layers(layers: dict[str, Any]) -> dict[str, Any]:
     """Filled with a digest of each layer's first output, in the order in which they finish."""
     outputs: dict[str, Any] = {}
 
@@ -69,7 +69,7 @@ def watch_layers(model: Any) -> dict[str, Any]:
 
         return note
 
-    for name, layer in model.named_modules():
+    for name, layer in layers.items():
         if name:
             layer.register_forward_hook(watcher(name))
     return outputs
@@ -100,7 +100,11 @@ def watch_operators() -> list[dict[str, Any]]:
 
     compiled = sys.modules.get("mmcv._ext")
     for name, operator in list(vars(compiled).items()) if compiled else ():
-        if inspect.isbuiltin(operator) and not name.endswith("backward"):
+        if (
+            inspect.isroutine(operator)
+            and not name.startswith("_")
+            and not name.endswith("backward")
+        ):
             setattr(compiled, name, watched(name, operator))
     return calls
 

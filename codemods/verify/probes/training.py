@@ -13,7 +13,7 @@ from .session import Session
 def steps(session: Session) -> Generator[Any, None, dict[str, Any]]:
     """Both start from the same weights, so that a difference in one does not reach the other."""
     losses, update = watch_losses(session), _watch_update(session)
-    layers, operators = tracing.watch_layers(session.model), tracing.watch_operators()
+    layers, operators = tracing.watch_layers(session.named("modules")), tracing.watch_operators()
     first = session.collate(session.calm_samples(0))
     second = session.collate(session.calm_samples(1, session.smallest_batch))
     start = [one.detach().clone() for one in session.model.parameters()]

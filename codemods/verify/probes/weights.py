@@ -6,7 +6,9 @@ threshold. These are random, and scaled on a real batch so that each layer's out
 
 from __future__ import annotations
 
+import re
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
@@ -18,22 +20,28 @@ from .session import Session
 
 _POOL = 1_000_003
 _LINEAR = (torch.nn.modules.conv._ConvNd, torch.nn.Linear)
+_SCORES = re.compile(r"(cls|class|cate|logit|score)\w*(\.\d+)*$")
 
 
-def make(session: Session, path: Path, done: Callable[[], None]) -> Iterator[Any]:
+def make(session: Session, path: Path, spread: float, done: Callable[[], None]) -> Iterator[Any]:
     """Yields the batch that the runner is to pass through the model. `done` must not return."""
 
     def save(*arguments: Any, **options: Any) -> None:
-        torch.save({"state_dict": session.model.state_dict(), "meta": {}}, path.with_suffix(".tmp"))
+        state = session.model.state_dict()
+        torch.save(
+            {name: t for name, t in session.state().items() if name not in state}, _hidden(path)
+        )
+        torch.save({"state_dict": state, "meta": {}}, path.with_suffix(".tmp"))
         path.with_suffix(".tmp").replace(path)
         done()
 
-    _randomise(session.model)
-    for layer in session.model.modules():
+    _randomise(session.named("parameters"))
+    for name, layer in session.named("modules").items():
         if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):
             _once(layer.register_forward_pre_hook, _take_statistics)
         elif isinstance(layer, _LINEAR):
-            _once(layer.register_forward_hook, _scale_to_unit)
+            wanted = 1 if _SCORES.search(name) else spread
+            _once(layer.register_forward_hook, partial(_scale_output, wanted))
     torch.Tensor.backward = save
     batch = session.collate(session.calm_samples(0, session.smallest_batch))
     with chance.fixed(chance.CALM, np.inf):
@@ -43,16 +51,22 @@ def make(session: Session, path: Path, done: Callable[[], None]) -> Iterator[Any
 
 def load(session: Session, path: Path) -> None:
     state = torch.load(path, map_location="cpu")["state_dict"]
+    state.update(torch.load(_hidden(path), map_location="cpu"))
     with torch.no_grad():
-        for name, tensor in session.model.state_dict().items():
+        for name, tensor in session.state().items():
             if name in state and state[name].shape == tensor.shape:
                 tensor.copy_(state[name])
 
 
+def _hidden(path: Path) -> Path:
+    """What no checkpoint of the model would hold."""
+    return path.with_name("hidden.pth")
+
+
 @torch.no_grad()
-def _randomise(model: Any) -> None:
+def _randomise(parameters: dict[str, Any]) -> None:
     pool = np.random.RandomState(0).standard_normal(_POOL).astype("float32")
-    for name, parameter in model.named_parameters():
+    for name, parameter in parameters.items():
         start = zlib.crc32(name.encode()) % _POOL
         source = np.roll(pool, start) if parameter.numel() > start else pool[start::-1]
         noise = torch.from_numpy(np.resize(source[: parameter.numel()], parameter.shape))
@@ -78,10 +92,11 @@ def _take_statistics(layer: Any, inputs: Any) -> None:
         layer.running_var.fill_(float(values.var()) + 1e-3)
 
 
-def _scale_to_unit(layer: Any, inputs: Any, output: Any) -> Any:
+def _scale_output(wanted: float, layer: Any, inputs: Any, output: Any) -> Any:
     spread = float(output.detach().std()) if torch.is_tensor(output) and output.numel() > 1 else 0
     if not spread > 0:
         return None
+    spread /= wanted
     for parameter in (layer.weight, layer.bias):
         if parameter is not None:
             parameter.data /= spread

@@ -20,7 +20,7 @@ def main(request: dict[str, Any]) -> None:
     tracing.set_root(request["root"])
     guards.protect(request["project"])
     warnings.simplefilter("ignore")
-    probes = Probes(root, request["limit"])
+    probes = Probes(root, request["limit"], request["memory"])
     probes.run(results / "stack.json", partial(_work, request, probes, results))
 
 
@@ -49,6 +49,7 @@ def _import_stack(package: str, old: bool) -> Any:
 
     cv2.setNumThreads(0)
     guards.skip_pauses()
+    guards.allow_sync_batch_norm()
     if old:
         guards.ignore_cuda()
     library = mmcv if hasattr(mmcv, "Config") else importlib.import_module("mmengine")

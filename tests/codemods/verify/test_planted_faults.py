@@ -8,14 +8,12 @@ from dataclasses import dataclass
 
 import pytest
 
-from codemods.verify.compare.config import check_config
-from codemods.verify.measure import Bench, Job, Measured, Side
-from codemods.verify.stack import Stack
+from codemods.verify.measure import Bench, Job, Measured
 from codemods.verify.tree import Tree
 from migrate.interpreter import Interpreter
-from migrate.verify.checks import Request, Status
-from migrate.verify.copies import copy_project
+from migrate.verify.checks import Request
 from tests.helpers.projects import FIXTURES
+from tests.helpers.verifying import alarms, side, verdicts
 
 pytestmark = [pytest.mark.runtime, pytest.mark.xdist_group("planted-faults")]
 
@@ -157,38 +155,32 @@ def outcomes(v2, v3, tmp_path_factory):
     planted = {name: plant(root, name) for name in FAULTS}
     bench = Bench(root, scratch, Request(root, Interpreter(v3.python)))
 
-    def side(runtime, project, name):
-        tree = Tree(copy_project(project, scratch / name, {}))
-        return Side(tree, Stack.survey(Interpreter(runtime.python)), name == "old")
-
-    old = bench.measure(side(v2, FIXTURES / "verify/old", "old"), [Job(CONFIG)])
+    old = bench.measure(side(v2, FIXTURES / "verify/old", scratch, True), [Job(CONFIG)])
     baseline = old.configs[CONFIG]
     v3.run("-c", PREFIXED.format(source=str(baseline.shared / "weights.pth")), cwd=root)
     jobs = [
         Job(config, baseline, two_processes=name in IN_TWO_PROCESSES)
         for name, (config, _) in planted.items()
     ]
-    new, tree = bench.measure(side(v3, root, "new"), jobs), Tree(root)
+    new, tree = bench.measure(side(v3, root, scratch, False), jobs), Tree(root)
     assert not list((root / "data").iterdir())
     old = Measured(old.project, {job.config: baseline for job in jobs})
     return {
-        name: (place, {one.name: one.verdict for one in check_config(tree, config, old, new)})
-        for name, (config, place) in planted.items()
+        name: (place, verdicts(tree, config, old, new)) for name, (config, place) in planted.items()
     }
 
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_the_fault_is_caught_and_nothing_else_is_blamed(outcomes, name):
-    one, (_, verdicts) = FAULTS[name], outcomes[name]
-    alarms = {k: v for k, v in verdicts.items() if v.status in (Status.DIFFERENT, Status.FAILED)}
-    assert set(alarms) == one.caught_by, alarms
-    assert one.says in str(verdicts[one.points])
+    one, (_, found) = FAULTS[name], outcomes[name]
+    assert set(alarms(found)) == one.caught_by, alarms(found)
+    assert one.says in str(found[one.points])
 
 
 @pytest.mark.parametrize("name", [name for name in FAULTS if name not in IN_TWO_PROCESSES])
 def test_a_lead_is_near_the_fault(outcomes, name):
-    (path, line), verdicts = outcomes[name]
-    leads = verdicts[FAULTS[name].points].leads
+    (path, line), found = outcomes[name]
+    leads = found[FAULTS[name].points].leads
     places = [lead.place.partition(":") for lead in leads if lead.place]
     assert any(p == path and n and abs(int(n) - line) <= NEAR for p, _, n in places), leads
 
