@@ -23,6 +23,9 @@ def _phase(name: str, folder: str, ids: str) -> Phase:
 
 
 SYNTAX = _phase("syntax", "libraries", "async-keyword")
+# Part of the hop to 2: no config codemod can read a config without its bases.
+BASES = _phase("bases", "to_3.carry", "checkout-bases")
+CHECKOUTS = _phase("checkouts", "libraries", "vendored-mmcv checkout-imports")
 # Before the libraries: the code around the operators that goes need not be mended.
 OPERATORS = _phase(
     "operators", "to_2.operators", "compiled-operators custom-kernels setup-extensions version-file"
@@ -54,7 +57,6 @@ STOCK_CONFIGS = _phase(
     stock-necks stock-ssd-neck stock-transforms stock-paramwise-options stock-pipelines""",
 )
 
-BASES = _phase("bases", "to_3.carry", "checkout-bases")
 CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
@@ -68,7 +70,7 @@ PLUGIN_NAMES = _phase("plugin names", "to_3.plugin", "mmdet-names plugin-mmcv-na
 CARRIED_SETTINGS = _phase(
     "carried settings",
     "to_3.carry",
-    "fork-placeholders runner-patches adapter-config carried-spellings",
+    "fork-placeholders runner-patches adapter-type adapter-config carried-spellings",
 )
 PLUGIN_SETTINGS = _phase(
     "plugin settings",
@@ -115,11 +117,11 @@ LEFTOVERS = _phase(
 )
 
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
-TO_2 = (*CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
+TO_2 = (BASES, CHECKOUTS, *CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, PORTABLE, REQUIREMENTS_3),
 )
 CODEMODS: list[type[Codemod]] = [
-    codemod for phase in (*TO_2, BASES, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods
+    codemod for phase in (*TO_2, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods
 ]

@@ -6,7 +6,6 @@ from packaging.version import Version
 
 from codemods import catalog
 from codemods.to_3.carry.choice import Carrying, carried_folder, carried_release, what_to_carry
-from codemods.to_3.carry.outside_bases import bases_in_checkouts
 from codemods.to_3.plugin_code import is_old
 from migrate.api import Context, Shape
 from migrate.schedule import Route, Stage
@@ -21,12 +20,7 @@ def choose_route(scan: Context, chosen: set[str]) -> Route:
 
 def _to_3(scan: Context, chosen: set[str]) -> list[Stage]:
     project = scan.project
-    stages = [Stage(project, (catalog.BASES,))]
-    if scan.fact(bases_in_checkouts) and project.origin.major == 2:
-        # Without their bases, these configs could not be evaluated during the hop to 2.
-        as_oldest = replace(project, origin=Version("2.0"))
-        stages.append(Stage(as_oldest, (catalog.CONFIGS_2, catalog.STOCK_CONFIGS)))
-    stages.append(Stage(project, (catalog.CARRY,)))
+    stages = [Stage(project, (catalog.CARRY,))]
 
     carries = chosen.issuperset(one.id for one in catalog.CARRY.codemods)
     carrying = scan.fact(what_to_carry) if carries else None

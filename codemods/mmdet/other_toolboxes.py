@@ -1,4 +1,4 @@
-"""Folders beside the detection code that are built on another OpenMMLab toolbox.
+"""Folders beside the detection code that hold mmcv, or are built on another OpenMMLab toolbox.
 
 Their configs look like mmdet's, and would be ruined by its codemods.
 """
@@ -7,21 +7,36 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from codemods.mmdet.config_files import entries, stated_types
+from codemods.mmdet.imports import CARRIED
 from migrate.errors import UsageError
 from migrate.project import is_within
 from migrate.scan.modules import Modules
 from migrate.workspace import Workspace
 from migrate.workspace.files import CONFIG_FOLDERS
 
-_OURS = {"mmdet", "mmrotate"}
+_OURS = {"mmdet", "mmrotate", CARRIED}
 _THEIRS = {"mmseg", "mmcls", "mmpose", "mmaction", "mmedit", "mmocr", "mmgen", "mmflow"}
 _OTHER_MODELS = {"EncoderDecoder", "ImageClassifier"}
 _DETECTOR_PARTS = {"bbox_head", "roi_head", "rpn_head", "panoptic_head", "mask_head"}
 
 
 def leave_out_other_toolboxes(workspace: Workspace, scope: str) -> None:
+    _leave_out_mmcv(workspace)
     _leave_out_projects(workspace, scope)
     _leave_out_config_trees(workspace, scope)
+
+
+def _leave_out_mmcv(workspace: Workspace) -> None:
+    """A whole checkout goes with its tests, requirements and docs."""
+    for runner in workspace.matching("mmcv/runner/__init__.py", "*/mmcv/runner/__init__.py"):
+        package = PurePosixPath(runner).parents[1]
+        if workspace.exists(str(package.with_name("__init__.py"))):
+            continue  # part of the project's own package, under a longer name
+        tops = list(filter(workspace.exists, [f"{package}/__init__.py"]))
+        is_checkout = package.parent.name.lower().startswith("mmcv")
+        workspace.leave_out(str(package.parent if is_checkout else package), "a copy of mmcv")
+        for top in tops:  # `vendored-mmcv` renames it
+            workspace.take_in(top)
 
 
 def _leave_out_config_trees(workspace: Workspace, scope: str) -> None:
@@ -54,7 +69,7 @@ def _leave_out_projects(workspace: Workspace, scope: str) -> None:
         counts = Counter(
             name for path in imports if is_within(path, folder) for name in imports[path]
         )
-        ours = counts.pop("mmdet", 0) + counts.pop("mmrotate", 0)
+        ours = sum(counts.pop(name, 0) for name in _OURS)
         toolbox, theirs = counts.most_common(1)[0] if counts else ("", 0)
         # A backbone that serves both toolboxes imports both.
         if theirs > ours and not is_within(scope, folder):

@@ -21,11 +21,7 @@ class MmcvImports(PythonCodemod):
     """Bare mmcv names that come from a support module, each with its `module.name` there."""
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        if file.name.split(".")[0] == "mmcv":
-            if file.name == "mmcv":
-                message = "the project ships its own mmcv, which would hide the installed mmcv 2"
-                fix = "move what you changed in it into the project, and delete this folder"
-                context.report(Safety.MANUAL, file.path, 1, message, fix)
+        if file.name.split(".")[0] == "mmcv":  # see `vendored-mmcv`
             return
         self._attributes(file, context)
         for alias, qualified in file.imported():

@@ -27,9 +27,9 @@ class CheckoutBases(Codemod):
     """
 
     id = "checkout-bases"
-    version = "3.0"
+    version = "2.x"
     examples = (
-        Example("_base_ = './retinanet.py'\n", path="configs/small.py"),
+        Example("_base_ = './retinanet.py'\n", path="configs/small.py", origin="2.28"),
         Example(
             "_base_ = '../mmdetection/configs/retinanet_r50_fpn_1x.py'\n",
             path="configs/small.py",

@@ -76,8 +76,6 @@ class MmcvNames(MmcvImports):
             """,
             findings=(Safety.MANUAL,),
         ),
-        Example(
-            "from mmcv.runner import Hook\n", path="mmcv/__init__.py", findings=(Safety.MANUAL,)
-        ),
+        Example("from mmcv.runner import Hook\n", path="mmcv/__init__.py"),
         Example("import mmcv\n\nimage = mmcv.imread('a.jpg')\n"),
     )
