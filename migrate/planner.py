@@ -12,12 +12,13 @@ from packaging.version import Version
 from migrate.codemod import Codemod
 from migrate.config import review_configs
 from migrate.config.schedules import changed_schedules
-from migrate.context import Context, Record
+from migrate.context import ENGINE, Context, Record
 from migrate.errors import UsageError
 from migrate.partial import report_late_codemods, take_back
-from migrate.plan import Plan, Safety
+from migrate.plan import Finding, Plan, Safety
 from migrate.registry import find_codemod, load_codemods
 from migrate.scan.origin import Origin, definitions, fingerprint
+from migrate.scan.outside import OutsideImport, take_in_imported
 from migrate.scan.recogniser import recogniser
 from migrate.scan.root import locate
 from migrate.scan.settings import read_settings
@@ -71,6 +72,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     progress("reading the project", 0, 1)
     workspace = Workspace(root, list_files(root, scope, settings.exclude))
     recogniser().leave_out_other_toolboxes(workspace, scope)
+    outside = take_in_imported(workspace, settings.exclude)
     stored = read_state(workspace)
     if continued := take_back(workspace, scope, target):
         chosen.update(continued.codemods)
@@ -90,6 +92,7 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         run_step(step.codemods, context)
     checks = {one.id for step in schedule.checks for one in step.codemods}
     _report_unreadable(context)
+    _report_outside(context, outside)
     if workspace.changed():
         context.write(STATE_FILE, _state_after(schedule, context, state).dump())
     return Plan(
@@ -172,6 +175,19 @@ def _edited_stock(context: Context) -> Iterator[str]:
                 hashed = fingerprint(node)
                 if hashed not in before and context.origin(path, name) is Origin.STOCK:
                     yield hashed
+
+
+def _report_outside(context: Context, imports: list[OutsideImport]) -> None:
+    changed = context.workspace.changed()
+    for one in (one for one in imports if one.path in changed):
+        message = f"it is outside the project, and is migrated because {one.importer} imports it"
+        context.report(Safety.REVIEW, one.path, 1, message, "check the other code that uses it")
+    left = [one for one in imports if one.why_left and context.selected(one.importer)]
+    for one in {(one.importer, one.why_left): one for one in reversed(left)}.values():
+        message = f"{one.path} is imported here, and is not migrated: {one.why_left}"
+        fix = "run `migrate upgrade` on a folder that holds it too"
+        finding = Finding(ENGINE, Safety.MANUAL, one.importer, one.line, message, fix)
+        context.record.findings.append((finding, context.original(one.importer) or ""))
 
 
 def _report_unreadable(context: Context) -> None:

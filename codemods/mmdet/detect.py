@@ -18,6 +18,7 @@ from migrate.versions import series
 from migrate.workspace import Workspace
 
 FORK_PACKAGES = ("mmdet", "mmrotate")
+LIBRARIES = ("mmcv", *FORK_PACKAGES)
 _RELEASE = r"([0-3]\.\d+(?:\.\d+)?(?:rc\d+)?)"
 #: For notebooks, and for Python that does not parse.
 _IMPORT_IN_TEXT = re.compile(r"""(?:^|")\s*(?:from|import) (?:mmdet|mmrotate|mmcv)\b""", re.M)
@@ -33,7 +34,8 @@ def holds_fork(folder: Path) -> bool:
 def detect(workspace: Workspace, scope: str, state: State | None, given: Version | None) -> Project:
     package_path = _fork_package(workspace)
     configs, code = _configs_and_code(workspace)
-    if not package_path and not any(is_within(path, scope) for path in [*configs, *code]):
+    is_known = package_path or (state and not scope)
+    if not is_known and not any(is_within(path, scope) for path in [*configs, *code]):
         raise UsageError(_nothing_here(workspace, scope))
 
     if package_path:
@@ -95,7 +97,7 @@ def _configs_and_code(workspace: Workspace) -> tuple[list[str], list[str]]:
         if modules.is_config(path):
             configs.append(path)
         elif file := modules.get(path) if path.endswith(".py") else None:
-            code += [path] if _imports(file, "mmcv", *FORK_PACKAGES) else []
+            code += [path] if _imports(file, *LIBRARIES) else []
         elif _IMPORT_IN_TEXT.search(workspace.text(path) or ""):
             code.append(path)
     return configs, code

@@ -14,6 +14,7 @@ def import_root(context: Context) -> str:
     if added := context.matching("mmdet_compat/__init__.py", "*/mmdet_compat/__init__.py"):
         return posixpath.dirname(posixpath.dirname(added[0]))
     users = [file for file in context.python_files("mm") if imports_from(file, "mmdet", "mmcv")]
+    users = [file for file in users if not file.path.startswith("../")]
     users = [file for file in users if not other_toolbox(file)] or users
     wanted = [
         (a.name, file.path) for file in users for s in file.nodes(ast.Import) for a in s.names
@@ -30,7 +31,8 @@ def import_root(context: Context) -> str:
     votes = Counter(
         found.path.removesuffix(".py").removesuffix("/__init__")[: -len(name)].rstrip("/")
         for name, path in wanted
-        if (found := context.classes.module(name, path))
+        if (found := context.classes.module(name, path)) and found.name.partition(".")[0] != "mmcv"
+        if not found.path.startswith("../")
     )
     if votes:
         return votes.most_common(1)[0][0]

@@ -25,6 +25,7 @@ class Tree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.workspace = Workspace(root, list_files(root))
+        recogniser().leave_out_other_toolboxes(self.workspace, "")
         self.state = read_state(self.workspace)
         self.project = recogniser().detect(self.workspace, "", self.state, None)
         self._modules = Modules(self.workspace)

@@ -53,8 +53,8 @@ def commit_on_branch(root: Path, branch: str, paths: list[str], message: str) ->
     """Commit `paths`, and return those left out because git ignores them. Can be repeated."""
     if git(root, "branch", "--show-current") != branch:
         git(root, "switch", "--quiet", "--create", branch)
-    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
-    unlisted = set(paths).difference(listed)
+    listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":/")
+    unlisted = set(paths).difference(listed.split("\0"))
     git(root, "update-index", "--add", "--remove", "--", *sorted({*paths} - unlisted))
     if git(root, "diff", "--cached", "--name-only"):
         git(root, "commit", "--quiet", "--message", message)

@@ -80,11 +80,13 @@ def _show(plan: Plan, form: str) -> None:
 
     from migrate.report.data import plan_as_data
     from migrate.report.markdown import render_markdown
-    from migrate.report.patch import render_patch
+    from migrate.report.patch import patch_folder, render_patch
     from migrate.report.text import print_findings, print_report
 
     if form == "patch":
         click.echo(render_patch(plan), nl=False)
+        if (folder := patch_folder(plan)) != plan.project.root:
+            click.echo(f"Apply this patch in {folder}.", err=True)
         # A patch has no room for findings, and they must not go unseen.
         print_findings(plan, Console(stderr=True))
     elif form == "json":

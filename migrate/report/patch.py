@@ -4,6 +4,8 @@ import difflib
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from migrate.plan import FileEdit, Plan
 
@@ -12,7 +14,15 @@ _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 
 def render_patch(plan: Plan) -> bytes:
-    return b"".join(line for edit in plan.edits for line in _file_patch(edit))
+    root, folder = plan.project.root, patch_folder(plan)
+    edits = (replace(one, path=os.path.relpath(root / one.path, folder)) for one in plan.edits)
+    return b"".join(line for edit in edits for line in _file_patch(edit))
+
+
+def patch_folder(plan: Plan) -> Path:
+    """Where to apply it: the root, or higher if files outside it change; git refuses `../`."""
+    root = plan.project.root
+    return Path(os.path.commonpath([root, *(os.path.normpath(root / e.path) for e in plan.edits)]))
 
 
 def diff_lines(edit: FileEdit) -> list[str]:

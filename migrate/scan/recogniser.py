@@ -18,6 +18,9 @@ ENTRY_POINT = "mmdet_migrate.toolbox"
 
 
 class Recogniser(Protocol):
+    LIBRARIES: tuple[str, ...]
+    """The packages that a migration replaces."""
+
     def holds_fork(self, folder: Path) -> bool: ...
 
     def looks_like_config(self, path: str, file: PythonFile | None) -> bool: ...

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from migrate.errors import MigrateError
 from migrate.store.owners import hand_over
+from migrate.workspace.files import repository_of
 
 FOLDER = ".migrate"
 FORMAT = 1
@@ -102,7 +103,9 @@ def _read(root: Path, manifest: Path) -> Journal:
             raise MigrateError(f"{manifest} was written by a newer mmdet-migrate; upgrade the tool")
         entries = [Entry(**entry) for entry in content["files"]]
         for path in (*(entry.path for entry in entries), *content["new_folders"]):
-            if not (root / path).parent.resolve().is_relative_to(root) or path.endswith(".."):
+            # Modules that the project imports may lie elsewhere in its repository.
+            top = (path.endswith(".py") and repository_of(root)) or root
+            if not (root / path).parent.resolve().is_relative_to(top) or path.endswith(".."):
                 raise ValueError(f"{path} lies outside the project")
         return Journal(root, manifest.parent, entries, content["new_folders"], content["complete"])
     except (OSError, ValueError, KeyError, TypeError, RuntimeError) as error:

@@ -17,7 +17,8 @@ _LARGE = 2_000_000
 
 def copy_project(root: Path, folder: Path, changes: Changes) -> Path:
     """Copy the source, link to everything else, apply `changes`, and return the copy's root."""
-    above = [root, *root.parents][: _LEVELS_ABOVE + 1]
+    levels = max([_LEVELS_ABOVE, *(PurePosixPath(path).parts.count("..") for path in changes)])
+    above = [root, *root.parents][: levels + 1]
     copy = folder / root.relative_to(above[-1])
     sources = {path for path in list_files(root).paths if _is_source(root / path)}
     folders = {parent for path in {*sources, *changes} for parent in PurePosixPath(path).parents}
@@ -36,7 +37,7 @@ def copy_project(root: Path, folder: Path, changes: Changes) -> Path:
 def apply_changes(copy: Path, changes: Changes) -> None:
     for path, content in changes.items():
         location = copy / path
-        if not location.parent.resolve().is_relative_to(copy):
+        if location.parent.resolve() != Path(os.path.normpath(location.parent)):
             continue  # behind a link, and so in the project itself
         location.unlink(missing_ok=True)
         if content is not None:

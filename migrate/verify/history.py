@@ -12,6 +12,7 @@ from migrate.store.journal import journals
 from migrate.store.undo import refuse_if_interrupted
 from migrate.versions import series
 from migrate.workspace import digest
+from migrate.workspace.files import repository_of
 
 Changes = dict[str, bytes | None]
 """Files that differ from today's, with their content then; None for one that did not exist."""
@@ -67,9 +68,13 @@ def _revision_before_migration(root: Path, state: State | None) -> str:
 def _from_git(root: Path, revision: str) -> Changes:
     named = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     commit = _git(root, *named).decode().strip()
-    then = set(_paths(root, "ls-tree", "-r", "--name-only", commit))
+    top = os.path.relpath(repository_of(root) or root, root)
+    then = set(_paths(root, "ls-tree", "-r", "--name-only", commit, top))
     # Plumbing commands, because `git diff` would rewrite the index.
-    changed = _paths(root, "diff-index", "--relative", "--name-only", "--ignore-submodules", commit)
+    listed = _paths(root, "diff-index", "--name-only", "--ignore-submodules", commit)
+    changed = [os.path.relpath(root / top / path, root) for path in listed]
+    # Outside the project, only the modules that it imports are migrated.
+    changed = [path for path in changed if path.endswith(".py") or not path.startswith("../")]
     added = _paths(root, "ls-files", "--others", "--exclude-standard")
     return {
         path: _git(root, "cat-file", "blob", f"{commit}:./{path}") if path in then else None

@@ -58,6 +58,11 @@ class Workspace:
         matches = re.compile("|".join(map(translate, patterns))).match
         return sorted(filter(matches, self._paths))
 
+    def take_in(self, path: str) -> None:
+        """Add a file on disk that the listing lacks."""
+        self._paths[path] = None
+        self._on_disk.add(path)
+
     def leave_out(self, folder: str, reason: str) -> None:
         self.not_entered[folder] = reason
         self._paths = {path: None for path in self._paths if not is_within(path, folder)}

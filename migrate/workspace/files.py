@@ -57,6 +57,10 @@ def list_files(root: Path, scope: str = "", exclude: Sequence[str] = ()) -> List
     return Listing(sorted(listing.paths), dict(sorted(listing.not_entered.items())))
 
 
+def repository_of(folder: Path) -> Path | None:
+    return next((one for one in (folder, *folder.parents) if _has(one, ".git")), None)
+
+
 def _belongs_to_a_tool(name: str) -> bool:
     hidden = name.startswith(".") and name not in _HIDDEN_SOURCE_FOLDERS
     return hidden or name in _TOOL_FOLDERS or name.endswith(".egg-info")
