@@ -25,7 +25,9 @@ def _phase(name: str, folder: str, ids: str) -> Phase:
 SYNTAX = _phase("syntax", "libraries", "async-keyword")
 # Part of the hop to 2: no config codemod can read a config without its bases.
 BASES = _phase("bases", "to_3.carry", "checkout-bases")
-CHECKOUTS = _phase("checkouts", "libraries", "vendored-mmcv checkout-imports")
+LAYOUT = _phase(
+    "layout", "to_2.layout", "vendored-mmcv checkout-imports overlay-package overlay-imports"
+)
 # Before the libraries: the code around the operators that goes need not be mended.
 OPERATORS = _phase(
     "operators", "to_2.operators", "compiled-operators custom-kernels setup-extensions version-file"
@@ -117,7 +119,7 @@ LEFTOVERS = _phase(
 )
 
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
-TO_2 = (BASES, CHECKOUTS, *CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
+TO_2 = (BASES, LAYOUT, *CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, PORTABLE, REQUIREMENTS_3),

@@ -51,6 +51,8 @@ class Codemod(ABC):
     shapes: ClassVar[tuple[Shape, ...]] = tuple(Shape)
     reruns: ClassVar[bool] = True
     """It judges by content, so it also looks at a project that has already made its hop."""
+    rescans: ClassVar[bool] = False
+    """It changes what the project consists of: after its edits, the project is scanned anew."""
     examples: ClassVar[tuple[Example, ...]] = ()
 
     @abstractmethod

@@ -41,6 +41,7 @@ class Record:
     advice: list[Advice] = field(default_factory=list)
     facts: dict[Any, Any] = field(default_factory=dict)
     step_facts: dict[Any, Any] = field(default_factory=dict)
+    rescanned: set[str] = field(default_factory=set)
     outcome: str = ""
     failed: bool = False
     author: str = ENGINE

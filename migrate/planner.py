@@ -136,13 +136,18 @@ def _scan(
 
 
 def _run(schedule: Schedule, context: Context, state: State, progress: Progress) -> bool:
-    """False if another package's codemod called `reshape`, which asks for a new scan and route."""
+    """False if a codemod has asked for a new scan and route, by `rescans` or by `reshape`."""
+    rescanned = context.record.rescanned
     for done, step in enumerate(schedule.steps):
         first = step.codemods[0]
         progress(first.id, done, len(schedule.steps) + 1)
         view = context.view(step.project, hop_of(first))
         view.finished_parts = [] if first.reruns else state.parts_done_by(first.id)
+        revision = context.workspace.revision
         run_step(step.codemods, view)
+        if first.rescans and context.workspace.revision != revision and first.id not in rescanned:
+            rescanned.add(first.id)
+            return False
         if view.project.shape is not step.project.shape:
             context.write(STATE_FILE, state.after(view.project, None, context.stack, ()).dump())
             return False

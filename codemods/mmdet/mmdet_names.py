@@ -113,6 +113,12 @@ def has_successor(qualified: str) -> bool:
     return (name in known and name != "Compose") or bool(found and found.new)
 
 
+@cache
+def is_stock_module(module: str) -> bool:
+    """Whether some release of 2.x had this module or package."""
+    return any(key.startswith(f"{module}.") for key in _table()["names"])
+
+
 def releases() -> dict[int, str]:
     """The last patch of each minor release that has a wheel."""
     return {int(version.split(".")[1]): version for version in _table()["releases"]}

@@ -1,6 +1,6 @@
 from codemods.mmdet.imports import CARRIED
+from codemods.shared.custom_imports import add_custom_import
 from codemods.to_3.carry.carried_parts import ADAPTER, carried_parts, model_types
-from codemods.to_3.custom_imports import add_custom_import
 from migrate.api import Config, ConfigCodemod, Context, Example, Shape, typed_dicts
 
 _USUAL_FIELDS = ["gt_bboxes", "gt_labels"]

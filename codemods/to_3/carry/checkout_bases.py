@@ -23,11 +23,13 @@ class CheckoutBases(Codemod):
 
     Once that checkout moves to 3.x, or where it is absent, they would change or vanish. They are
     copied, with their own bases, from the project's release to `mmdet/` in its configs folder,
-    and migrated with it. With `--upstream`, so is any other missing base that the release has.
+    and migrated with it. So is a missing base with the name of one of mmdet's usual configs; with
+    `--upstream`, any that the release has.
     """
 
     id = "checkout-bases"
     version = "2.x"
+    rescans = True
     examples = (
         Example("_base_ = './retinanet.py'\n", path="configs/small.py", origin="2.28"),
         Example(
@@ -64,6 +66,8 @@ def _bring_in(context: Context, file: PythonFile, release: Release) -> None:
             base = posixpath.relpath(f"{folder}/{name}", posixpath.dirname(file.path) or ".")
             file.replace(node, file.style.adapt(repr(base)))
             replaced.append(node)
+            message = f"the base {name} is now the one of mmdet {release.version}"
+            context.report(Safety.REVIEW, file.path, node, message, "check that yours was unedited")
     prune(file, replaced, top_level=True)
 
 

@@ -1,6 +1,7 @@
-"""Finding the `_base_` entries that point into a checkout of mmdetection."""
+"""Finding the `_base_` entries that expect a checkout of mmdetection."""
 
 import ast
+import os
 import posixpath
 import re
 
@@ -8,12 +9,16 @@ from migrate.api import Context, PythonFile, dotted
 
 _IN_CHECKOUT = re.compile(r"(?i)(?:^|/)mmdet(?:ection)?[\w.-]*/(?:\.mim/)?configs/(.+)")
 _BESIDE_STOCK = re.compile(r"(?:^|/)configs/(.+)")
+#: A project that was meant to be copied into a checkout leaves out the configs that are there.
+_WELL_KNOWN = re.compile(
+    r"(?:^|/)configs/(_base_/(?:default_runtime|schedules/schedule_(?:1x|2x|20e)|models/\w+_r50_fpn"
+    r"|datasets/(?:coco_detection|coco_instance|voc0712))\.py|\w+/\w+_r(?:50|101)_\w+_coco\.py)$"
+)
 
 
 def bases_in_checkouts(context: Context) -> dict[str, dict[ast.expr, str]]:
     paths = [p for p in context.matching("*.py") if context.selected(p) and context.is_config(p)]
-    likely = (p for p in paths if context.upstream or "mmdet" in f"{p}{context.read(p)}".lower())
-    files = filter(None, map(context.python, likely))
+    files = filter(None, map(context.python, paths))
     return {file.path: found for file in files if (found := missing_bases(context, file))}
 
 
@@ -51,7 +56,11 @@ def missing_bases(context: Context, file: PythonFile) -> dict[ast.expr, str]:
     found = {}
     for node, base in stated_bases(file).items():
         path = base_path(file.path, base)
-        match = _IN_CHECKOUT.search(path) or (context.upstream and _BESIDE_STOCK.search(path))
+        match = _IN_CHECKOUT.search(path)
+        if not match and not os.path.lexists(context.project.root / path):
+            is_2x_plugin = not context.project.package_path and context.project.origin.major == 2
+            if context.upstream or is_2x_plugin:
+                match = (_BESIDE_STOCK if context.upstream else _WELL_KNOWN).search(path)
         if match and not context.exists(path):
             found[node] = match[1]
     return found

@@ -1,4 +1,4 @@
-from codemods.to_3.custom_imports import add_custom_import
+from codemods.shared.custom_imports import add_custom_import
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape, typed_dicts
 
 _METRIC = "val_evaluator = dict(type='LVISMetric', ann_file='lvis_v1_val.json')\n"

@@ -1,6 +1,6 @@
 from typing import Any
 
-from codemods.to_3.custom_imports import add_custom_import
+from codemods.shared.custom_imports import add_custom_import
 from codemods.to_3.plugin.datasets import is_dataset
 from codemods.to_3.plugin_code import PLUGIN, classes_by_type
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, clone, typed_dicts

@@ -1,6 +1,7 @@
 """Carrying, from a made-up release of a few files."""
 
 import zipfile
+from textwrap import dedent
 
 import pytest
 
@@ -161,3 +162,26 @@ def test_a_fork_of_mmrotate_gets_mmdet_inside_its_package(tmp_path):
     builder = (tmp_path / "mmrotate/mmdet2/models/builder.py").read_text()
     assert "from mmrotate.compat.registry import Registry" in builder
     assert upgrade(tmp_path)["files"] == []
+
+
+def test_files_meant_to_be_copied_into_mmdet_become_a_plugin(tmp_path):
+    head = "from ..builder import HEADS\nfrom ..heads import RetinaHead\n\n\n" + dedent(
+        HEAD[HEAD.index("    @") :].format("ThinHead")
+    )
+    files = {
+        "mmdet/models/dense_heads/thin.py": head,
+        "mmdet/models/dense_heads/__init__.py": "from .fcos_head import FCOSHead\n"
+        "from .thin import ThinHead\n\n__all__ = ['FCOSHead', 'ThinHead']\n",
+        "configs/thin.py": CONFIG.format("", "ThinHead"),
+    }
+    at_once, in_two = (write_tree(tmp_path / name, files) for name in ("one", "two"))
+    report = upgrade(at_once, "--upstream", UPSTREAM)
+    assert report["outcome"].startswith("Model on 2.x code")
+    assert findings(report, "manual") == []
+    moved = {path: data.decode() for path, data in read_tree(at_once / "mmdet_plugin").items()}
+    assert moved["models/dense_heads/thin.py"].startswith("from mmdet2.models.builder import")
+    assert moved["models/dense_heads/__init__.py"].endswith("__all__ = ['ThinHead']\n")
+    assert "mmdet_plugin.models.dense_heads.thin" in (at_once / "configs/thin.py").read_text()
+    for target in "23":
+        upgrade(in_two, "--to", target, "--upstream", UPSTREAM)
+    assert read_tree(in_two) == read_tree(at_once)

@@ -1,11 +1,14 @@
-"""Config edits that several plugin codemods make."""
+"""Having a config import the modules that register its types."""
 
 from codemods.shared.support import add_support
 from migrate.api import Config, Context
 
 
 def add_custom_import(config: Config, context: Context, support_module: str) -> None:
-    module = add_support(context, support_module)
+    import_in_config(config, add_support(context, support_module))
+
+
+def import_in_config(config: Config, module: str) -> None:
     imports = config.find("custom_imports.imports", [])
     imports = [imports] if isinstance(imports, str) else imports
     if module in imports:

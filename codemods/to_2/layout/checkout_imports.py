@@ -17,6 +17,7 @@ class CheckoutImports(OwnCodeCodemod):
 
     id = "checkout-imports"
     version = "2.x"
+    rescans = True
     triggers = ("detection", "Detection")
     examples = (
         Example(
