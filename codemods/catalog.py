@@ -41,7 +41,8 @@ LIBRARIES = _phase(
 TRAINING_CODE = _phase(
     "training code",
     "to_2.training",
-    "train-step epoch-runner loss-keys manual-all-reduce freeze-before-wrapping unwrap-containers",
+    """train-step epoch-runner loss-keys collective-calls manual-all-reduce freeze-before-wrapping
+    unwrap-containers""",
 )
 DEVICES = _phase("devices", "to_2.training", "ddp-wrapper gloo-launch cpu-fallback")
 REQUIREMENTS_2 = _phase("requirements for 2", "requirements", "pins-2 undeclared-imports")
@@ -58,6 +59,8 @@ STOCK_CONFIGS = _phase(
     stock-dense-heads stock-roi-heads stock-roi-layers stock-nms-threshold stock-backbones
     stock-necks stock-ssd-neck stock-transforms stock-paramwise-options stock-pipelines""",
 )
+# After the configs, which say whether it is needed.
+RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 
 CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
 PLUGIN_CLASSES = _phase(
@@ -119,7 +122,10 @@ LEFTOVERS = _phase(
 )
 
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
-TO_2 = (BASES, LAYOUT, *CODE_2, REQUIREMENTS_2, CONFIGS_2, STOCK_CONFIGS, CHECKPOINTS_2)
+TO_2 = (
+    *(BASES, LAYOUT, *CODE_2, REQUIREMENTS_2),
+    *(CONFIGS_2, STOCK_CONFIGS, RECOMPUTATION, CHECKPOINTS_2),
+)
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, PORTABLE, REQUIREMENTS_3),

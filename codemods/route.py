@@ -36,6 +36,7 @@ def _to_3(scan: Context, chosen: set[str]) -> list[Stage]:
             # In a fork, the copy makes the second hop together with the fork's own code.
             second_hop = (catalog.FORK_CODE,) if carrying is Carrying.MODELS else ()
             stages.append(Stage(copy, (*catalog.CODE_2, *second_hop)))
+        stages.append(Stage(project, (catalog.RECOMPUTATION,)))
     # A script that starts its own ranks does the work of a fork's tools.
     launchers = (replace(project, shape=Shape.FORK, scope=path) for path in _launchers(scan))
     if project.shape is Shape.PLUGIN:

@@ -20,8 +20,16 @@ SYMPTOMS = [
         "Losses are averaged over the processes one key at a time. One process had other keys, so "
         "its scalar met another's gradients. On NCCL the same fault is a hang.",
         "Give every process the same loss keys in the same order, and keep "
-        "find_unused_parameters=True.",
-        ("loss-keys", "unused-parameters"),
+        "find_unused_parameters=True. Make calls of reduce_mean on every process.",
+        ("loss-keys", "unused-parameters", "collective-calls"),
+    ),
+    Symptom(
+        r"Expected to mark a variable ready only once",
+        "RuntimeError: Expected to mark a variable ready only once.",
+        "Gradient checkpointing hides its layers from find_unused_parameters, which then takes "
+        "them for unused.",
+        "Pass use_reentrant=False to torch's checkpoint(), or turn one of the two off.",
+        ("gradient-checkpoints",),
     ),
     Symptom(
         r"loss log variables are different across GPUs",
@@ -37,10 +45,10 @@ SYMPTOMS = [
         "[Rank 1] Watchdog caught collective operation timeout: WorkNCCL(OpType=ALLREDUCE, "
         "Timeout(ms)=1800000) ran for 1800521 milliseconds before timing out.",
         "One process waited for the others in vain: the first was evaluating for longer than the "
-        "timeout, or the processes had different loss keys.",
+        "timeout, the processes had different loss keys, or only some called reduce_mean.",
         "After an evaluation, raise env_cfg.dist_cfg.timeout (seconds). In the middle of an "
-        "epoch, give every process the same loss keys.",
-        ("fork-validation", "loss-keys"),
+        "epoch, give every process the same loss keys and the same collective calls.",
+        ("fork-validation", "loss-keys", "collective-calls"),
     ),
     Symptom(
         r"replicas_\[0\]\.size\(\) == rebuilt_param_indices_\.size\(\)",

@@ -36,5 +36,30 @@ def varies_with_batch(file: PythonFile, test: ast.expr) -> bool:
     return False
 
 
+def sides(file: PythonFile, choice: ast.If | ast.IfExp) -> tuple[list[ast.AST], list[ast.AST]]:
+    """What runs only if the test holds, and only if it does not: also what one side jumps over."""
+    if isinstance(choice, ast.IfExp):
+        return [choice.body], [choice.orelse]
+    if any(isinstance(one, ast.Raise) for one in (*choice.body[-1:], *choice.orelse[-1:])):
+        return [], []
+    skipped, skipped_by_else = (_jumped_over(file, choice, b) for b in (choice.body, choice.orelse))
+    if skipped == skipped_by_else:
+        return [*choice.body], [*choice.orelse]
+    return [*choice.body, *skipped_by_else], [*choice.orelse, *skipped]
+
+
+def _jumped_over(file: PythonFile, choice: ast.If, block: list[ast.stmt]) -> list[ast.stmt]:
+    if not block or not isinstance(block[-1], ast.Return | ast.Continue | ast.Break):
+        return []
+    ends = (ast.FunctionDef,) if isinstance(block[-1], ast.Return) else (ast.For, ast.While)
+    found: list[ast.stmt] = []
+    for above in (choice, *file.ancestors(choice)):
+        if isinstance(above, ends):
+            break
+        if isinstance(above, ast.stmt):
+            found += file.block(above)[file.block(above).index(above) + 1 :]
+    return found
+
+
 def _is_setting(node: ast.expr) -> bool:
     return (dotted(node) or "").startswith("self.")

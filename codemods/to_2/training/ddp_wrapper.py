@@ -5,10 +5,13 @@ import ast
 from codemods.shared.config_uses import config_in_reach
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
-from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, is_current_gpu, trains
+from codemods.to_2.training.training_code import (
+    DISTRIBUTED_WRAPPER,
+    FIND_UNUSED,
+    is_current_gpu,
+    trains,
+)
 from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword
-
-FLAG = "find_unused_parameters"
 
 
 class DdpWrapper(OwnCodeCodemod):
@@ -66,9 +69,9 @@ class DdpWrapper(OwnCodeCodemod):
                 changes["device_ids"] = f"{use_support(context, file, 'devices.device_ids')}()"
             if not ids:
                 changes["broadcast_buffers"] = "False"
-            flag = keyword(call, FLAG)
+            flag = keyword(call, FIND_UNUSED)
             if trains(file, call, context) and (not flag or getattr(flag, "value", None) is False):
-                changes[FLAG] = self._flag(file, call, context)
+                changes[FIND_UNUSED] = self._flag(file, call, context)
             if changes:
                 with file.edit_call(call) as edit:
                     for name, code in changes.items():
@@ -76,8 +79,10 @@ class DdpWrapper(OwnCodeCodemod):
 
     def _flag(self, file: PythonFile, call: ast.Call, context: Context) -> str:
         if config := config_in_reach(file, context, call):
-            return file.style.adapt(f"{config}.get('{FLAG}', False)")
-        message = f"no config is in reach here, so {FLAG} is always on; it costs time each step"
+            return file.style.adapt(f"{config}.get('{FIND_UNUSED}', False)")
+        message = (
+            f"no config is in reach here, so {FIND_UNUSED} is always on; it costs time each step"
+        )
         fix = "pass False if every parameter gets a gradient in every step"
         context.report(Safety.REVIEW, file.path, call, message, fix)
         return "True"

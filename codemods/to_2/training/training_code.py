@@ -5,6 +5,7 @@ import ast
 from codemods.shared.tracing import reaches
 from migrate.api import Context, PythonFile
 
+FIND_UNUSED = "find_unused_parameters"
 OLD_RUNNER = ("mmcv.runner.Runner", "mmcv.runner.runner.Runner")
 DISTRIBUTED_WRAPPER = (
     "mmcv.parallel.MMDistributedDataParallel",
