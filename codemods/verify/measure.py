@@ -125,12 +125,13 @@ class Bench:
     def _order(self, side: Side, job: Job, record: Record) -> dict[str, Any]:
         record.shared.mkdir(parents=True, exist_ok=True)
         stock = {"script": side.stack.stock_script, "register": side.tree.registering_modules}
-        own: dict[str, Any] = {"script": side.tree.script, "register": []}
+        script = side.tree.script_for(job.config)
+        own: dict[str, Any] = {"script": script, "register": []}
         usable = stock["script"] and not side.tree.project.package_path
         start = (job.baseline.value("start") if job.baseline else None) or {}
         return {
-            **(own if side.tree.script or not usable else stock),
-            "fallback": stock if side.tree.script and usable else None,
+            **(own if script or not usable else stock),
+            "fallback": stock if script and usable else None,
             "config": job.config,
             "results": str(record.folder),
             "shared": str(record.shared),

@@ -1,6 +1,7 @@
 """What can be read from one version of a project without running it."""
 
 import ast
+import posixpath
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -68,7 +69,7 @@ class Tree:
         registering = set(self.registered_classes.values())
         found = {}
         for path in self._library_paths:
-            name, file = self._modules.name(path), self._modules.get(path)
+            name, file = self._import_name(path), self._modules.get(path)
             in_package = "." in name or path.endswith("/__init__.py")
             wanted = path in registering or (in_package and not (file and _is_script(file)))
             if wanted and all(part.isidentifier() for part in name.split(".")):
@@ -93,13 +94,17 @@ class Tree:
         files = () if self.project.package_path else set(self.registered_classes.values())
         return [name for name, path in self.library.items() if path in files]
 
-    @cached_property
-    def script(self) -> str | None:
-        """The project's own training script."""
+    def script_for(self, config: str) -> str | None:
+        """The project's own training script; of several, the one that lies nearest the config."""
+
+        def distance(path: str) -> tuple[int, bool, int, str]:
+            shared = len(PurePosixPath(posixpath.commonpath([path, config])).parts)
+            return -shared, path != "tools/train.py", path.count("/"), path
+
         paths = self.workspace.matching("train.py", "*/train.py")
         files = filter(None, map(self._modules.get, paths))
         scripts = [file.path for file in files if _is_script(file) and _trains(file)]
-        return min(scripts, key=lambda p: (p != "tools/train.py", p.count("/"), p), default=None)
+        return min(scripts, key=distance, default=None)
 
     def relative_config(self, given: Path) -> str:
         """Its path in the project; `given` counts from the current folder or from the root."""
@@ -109,6 +114,19 @@ class Tree:
                     raise UsageError(f"--config: {given} is not a config file")
                 return location.resolve().relative_to(self.root).as_posix()
         raise UsageError(f"--config: {given} is not a file in {self.root}")
+
+    def _import_name(self, path: str) -> str:
+        """Under a second name, a module would register its classes a second time."""
+        name = self._modules.name(path)
+        from_root = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        package = from_root.removesuffix(name) + name.partition(".")[0]
+        return from_root if package in self._imported_packages else name
+
+    @cached_property
+    def _imported_packages(self) -> set[str]:
+        files = filter(None, map(self._modules.get, self._library_paths))
+        names = {name for file in files for _, name in file.imported()}
+        return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
 
     @cached_property
     def _library_paths(self) -> list[str]:

@@ -54,7 +54,7 @@ def test_scripts_are_not_imported_as_modules(tmp_path):
     tree = Tree(write_tree(tmp_path, files))
     assert list(tree.library) == ["own", "own.head"]
     assert tree.import_paths == [tmp_path, tmp_path / "src"]
-    assert tree.script == "tools/train.py"
+    assert tree.script_for("configs/a.py") == "tools/train.py"
 
 
 @pytest.mark.parametrize(
@@ -87,10 +87,26 @@ def test_comments_and_layout_do_not_decide_what_a_file_is(tmp_path):
     tree = Tree(write_tree(tmp_path, files))
     assert tree.registered_classes == {"Short": "own/head.py"}
     assert list(tree.library) == ["own", "own.head", "own.notes"]
-    assert tree.script == "run/train.py"
+    assert tree.script_for("configs/a.py") == "run/train.py"
 
 
 def test_a_forks_stock_classes_are_not_its_own(tmp_path):
     fork = write_tree(copy_sample("twin-heads", tmp_path), {"mmdet/neck.py": plugin("FPN")})
     tree = Tree(fork)
     assert set(tree.registered_classes) - tree.own_classes == {"FPN"}
+
+
+def test_work_beside_a_fork_has_its_own_script_and_import_name(tmp_path):
+    script = "from mmdet.apis import train_detector\nif __name__ == '__main__': ...\n"
+    files = {
+        "base/tools/train.py": script,
+        "ours/tools/train.py": script,
+        "ours/parts/__init__.py": "from ours.parts.neck import Neck\n",
+        "ours/parts/neck.py": "@NECKS.register_module()\nclass Neck: ...\n",
+        "requirements.txt": "mmdet==2.25.0\n",
+    }
+    tree = Tree(write_tree(tmp_path, files))
+    assert tree.script_for("ours/configs/a.py") == "ours/tools/train.py"
+    assert tree.script_for("base/configs/a.py") == "base/tools/train.py"
+    assert list(tree.library) == ["ours.parts", "ours.parts.neck"]
+    assert tree.import_paths == [tmp_path]
