@@ -10,6 +10,7 @@ from textwrap import dedent
 import libcst as cst
 
 from migrate.source.module import Located, PythonModule
+from migrate.source.quoting import fitted
 from migrate.source.syntax import CallEditor, concrete_expression, render
 
 
@@ -31,7 +32,7 @@ class SplicedModule(PythonModule):
 
     def splice(self, start: int, end: int, text: str) -> None:
         if self.text[start:end] != text:
-            self._splices.append(_Splice(start, end, text))
+            self._splices += [_Splice(*one) for one in fitted(self, start, end, text)]
 
     def replace(self, node: Located, code: str) -> None:
         """Put `code`, exactly as given, where `node` stands."""

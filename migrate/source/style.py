@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_STRING_OR_COMMENT = re.compile(
+STRING_OR_COMMENT = re.compile(
     r"""#.*|"{3}[\s\S]*?"{3}|'{3}[\s\S]*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 )
 _FIRST_INDENT = re.compile(r"^(?:def|class|if|for|with|try)\b.*:\n+([ \t]+)\S", re.M)
@@ -19,7 +19,7 @@ class Style:
 
     @classmethod
     def of(cls, text: str) -> "Style":
-        starts = [s[0] for s in _STRING_OR_COMMENT.findall(text) if s[:3] not in ('"""', "'''")]
+        starts = [s[0] for s in STRING_OR_COMMENT.findall(text) if s[:3] not in ('"""', "'''")]
         quote = '"' if starts.count('"') > starts.count("'") else "'"
         indent = _FIRST_INDENT.search(text)
         like_black = quote == '"' or bool(re.search(r"\(\n.*\n[ \t]*\)", text))
@@ -27,7 +27,7 @@ class Style:
 
     def adapt(self, code: str, indent: str = "") -> str:
         """Restyle code that was written with single quotes and four spaces, and indent it."""
-        code = _STRING_OR_COMMENT.sub(lambda match: self._requote(match[0]), code)
+        code = STRING_OR_COMMENT.sub(lambda match: self._requote(match[0]), code)
         code = re.sub(r"(?m)^(?: {4})+", lambda match: self.indent * (len(match[0]) // 4), code)
         return re.sub(r"(?m)^(?=.)", indent, code)
 
