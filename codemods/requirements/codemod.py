@@ -1,11 +1,14 @@
 """The codemod that each hop has for its pins."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
-from codemods.mmdet.stacks import stack_for
+from codemods.mmdet.stacks import Stack, stack_for
 from codemods.requirements import commands, formats, pyproject, python_pins
 from codemods.requirements.install_advice import advise_install
 from codemods.shared import declared_packages as declared
+from codemods.shared.shell import scripts
 from codemods.shared.support import is_support
 from migrate.api import Codemod, Context, Safety
 
@@ -14,8 +17,6 @@ TEXT_FORMATS = (
     (("*setup.cfg",), formats.setup_cfg),
     (("*pyproject.toml",), pyproject.repin),
     (declared.ENVIRONMENTS, formats.conda_environment),
-    (declared.DOCKERFILES, commands.dockerfile),
-    (("*.sh",), commands.install_commands),
 )
 UNMOVABLE = {
     r"git(?: clone|\+)\S* ?\S*open-mmlab/mm(?:cv|detection)\b": "this takes upstream from git",
@@ -30,13 +31,18 @@ class PinsCodemod(Codemod):
         if context.project.reached > context.target:
             return
         stack = stack_for(context.target, context.stack)
-        for patterns, rewrite in TEXT_FORMATS:
-            for path in filter(context.selected, context.matching(*patterns)):
-                if (text := context.read(path)) is not None:
-                    with context.guarding(path):
-                        context.write(path, rewrite(text, stack))
-                    if context.last_hop:
-                        _report_unmovable(context, path)
+        rewrites: dict[str, Callable[[str, Stack], str]] = {
+            **{path: partial(commands.install_commands, path) for path in scripts(context)},
+            **{p: partial(commands.dockerfile, p) for p in context.matching(*declared.DOCKERFILES)},
+            **{p: rewrite for places, rewrite in TEXT_FORMATS for p in context.matching(*places)},
+        }
+        for path in filter(context.selected, rewrites):
+            if (text := context.read(path)) is not None:
+                with context.guarding(path):
+                    context.write(path, rewrites[path](text, stack))
+                if context.last_hop:
+                    _report_unmovable(context, path)
+                    _report_missing_hashes(context, path)
         for path in filter(context.selected, context.matching(*declared.SETUP_SCRIPTS)):
             context.edit(path, lambda file: python_pins.setup_script(file, stack))
         guards = ("__version__", "_min", "_max", "_MIN", "_MAX")
@@ -45,6 +51,14 @@ class PinsCodemod(Codemod):
                 context.edit(path, lambda file: python_pins.version_guards(file, stack, context))
         if context.last_hop:
             advise_install(context, stack)
+
+
+def _report_missing_hashes(context: Context, path: str) -> None:
+    old = context.original(path) or ""
+    if re.search(r"(?m)^[^#\n]*--hash[= ]", old) and context.read(path) != old:
+        message = "the pins that changed have no hashes, and pip wants them for all or for none"
+        fix = "generate this file again, as with `pip-compile --generate-hashes`"
+        context.report(Safety.MANUAL, path, 1, message, fix)
 
 
 def _report_unmovable(context: Context, path: str) -> None:

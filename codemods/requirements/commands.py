@@ -1,51 +1,56 @@
-"""Install commands in Dockerfiles and shell scripts."""
+"""Install commands in Dockerfiles and scripts."""
 
 import re
+from itertools import pairwise
 
 from codemods.mmdet.stacks import Stack
-from codemods.requirements.formats import replace_items, with_new_python
+from codemods.requirements.formats import with_new_indexes, with_new_python
+from codemods.requirements.requirement import repinned_list
+from codemods.shared.shell import Command, Script, Word
 
-_INSTALL = re.compile(
-    r"""\b(?P<tool>pip3?|mim|conda|mamba|micromamba) +(?:install|create)\b"""
-    r"""(?P<arguments>(?:\\\n|"[^"\n]*"|'[^'\n]*'|[^\n;&|#"'])*)"""
-)
-# A word that is a requirement, and not the value of an option.
-_WORD = re.compile(
-    r"""(?<=\s)(?<!-[cnrfeip] )(?<!--name )(?<!--channel )(?P<quote>["']?)"""
-    r"""(?P<item>[A-Za-z](?:[^\s"'\\])*)(?P=quote)(?=\s|$)"""
-)
+_INSTALLER = re.compile(r"(?:.*[/\\])?(?:(pip[\d.]*|mim)|conda|mamba|micromamba)(?:\.exe)?")
+_TAKES_VALUE = re.compile(r"-[cnrfeipt]|--(?:name|channel|prefix|target|requirement|no-binary)")
+_BOUND = re.compile(r"(?:,?[<>]=?\d[\w.]*)+")
 _IMAGE_TAG = re.compile(r"(?m)^(FROM +pytorch/pytorch:)[\d.]+-cuda[\d.]+-cudnn\d+")
-_WHEEL_INDEX = re.compile(r"(/mmcv/dist/)cu\d+/torch[\d.x]+(?=/)")
-_TORCH_INDEX = re.compile(r"(pytorch\.org/whl/)cu\d+")
 
 
-def install_commands(text: str, stack: Stack) -> str:
-    def spell(match: re.Match[str], items: list[str]) -> str:
-        quotes = (match["quote"] or ('"' if re.search("[<>;]", item) else "") for item in items)
-        return " ".join(f"{quote}{item}{quote}" for quote, item in zip(quotes, items, strict=True))
-
-    def command(match: re.Match[str]) -> str:
-        old = match["arguments"]
-        new = replace_items(
-            old, _WORD, stack, spell, " ?", conda="pip" not in match["tool"] != "mim"
-        )
-        if new != old:
-            torch, cuda, _ = _image_parts(stack)
-            short = f"cu{cuda.replace('.', '')}"
-            new = _WHEEL_INDEX.sub(rf"\g<1>{short}/torch{torch.rpartition('.')[0]}.0", new)
-            new = _TORCH_INDEX.sub(rf"\g<1>{short}", new).rstrip(" ") + old[len(old.rstrip(" ")) :]
-        return match[0].removesuffix(old) + with_new_python(new, stack)
-
-    return _INSTALL.sub(command, text)
+def install_commands(path: str, text: str, stack: Stack) -> str:
+    script = Script(path, text if "install" in text or "create" in text else "")
+    for command in script.commands:
+        for position, (tool, verb) in enumerate(pairwise(command.words)):
+            if verb.text in ("install", "create") and (found := _INSTALLER.fullmatch(tool.bare)):
+                command.words = [_with_bound(word, text) for word in command.words]
+                _repin(command, position + 1, stack, conda=not found[1])
+    return script.edited() if script.text else text
 
 
-def dockerfile(text: str, stack: Stack) -> str:
-    text = _IMAGE_TAG.sub(rf"\g<1>{stack.image}", install_commands(text, stack))
+def _with_bound(word: Word, text: str) -> Word:
+    """A shell reads the `>=1.0` of an unquoted requirement as a redirection; its author did not."""
+    bound = _BOUND.match(text, word.end)
+    return Word(word.text + bound[0], word.start, bound.end()) if bound else word
+
+
+def _repin(command: Command, verb: int, stack: Stack, conda: bool) -> None:
+    pairs = pairwise(command.words[verb:])
+    words = [word for before, word in pairs if not _TAKES_VALUE.fullmatch(before.text)]
+    results = repinned_list([word.bare for word in words], stack, conda)
+    changed = {word: new for word, new in zip(words, results, strict=True) if new != [word.bare]}
+    for word in command.words[verb + 1 :]:
+        if word in changed:
+            own = word.text[0] if word.text[0] in "'\"" else ""
+            quotes = (own or '"' * bool(re.search("[<>;]", item)) for item in changed[word])
+            new = " ".join(q + item + q for q, item in zip(quotes, changed[word], strict=True))
+        else:
+            new = with_new_python(word.text, stack)
+            new = with_new_indexes(new, stack) if changed else new
+        if new != word.text:
+            command.replace(word, word, new)
+
+
+def dockerfile(path: str, text: str, stack: Stack) -> str:
+    text = _IMAGE_TAG.sub(rf"\g<1>{stack.image}", install_commands(path, text, stack))
     if re.search(r"(?m)^FROM +pytorch/pytorch:\$", text):
-        for name, value in zip(("PYTORCH", "CUDA", "CUDNN"), _image_parts(stack), strict=True):
+        versions = re.split("-cuda|-cudnn", stack.image)
+        for name, value in zip(("PYTORCH", "CUDA", "CUDNN"), versions, strict=True):
             text = re.sub(rf"""(?m)^(ARG {name}=["']?)[\d.]+""", rf"\g<1>{value}", text)
     return with_new_python(text, stack)
-
-
-def _image_parts(stack: Stack) -> list[str]:
-    return re.split("-cuda|-cudnn", stack.image)

@@ -8,8 +8,9 @@ class Pins(PinsCodemod):
     """Ask for torch 1.13, mmcv-full 1.7 and mmdet 2.28, and give the install command.
 
     Covers requirements files, setup.py, setup.cfg, pyproject.toml, conda environments, Dockerfiles,
-    shell scripts and import-time version guards. A range that already fits is kept. mmcv 1.7 also
-    needs `numpy<2` and `yapf<=0.40.1`. A fork gains no requirement on the package it replaces.
+    scripts, Makefiles and import-time version guards. A range that already fits is kept.
+    mmcv 1.7 also needs `numpy<2` and `yapf<=0.40.1`. A fork gains no requirement on the package
+    that it replaces.
     """
 
     id = "pins-2"

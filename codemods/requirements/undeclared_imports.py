@@ -63,7 +63,8 @@ class UndeclaredImports(Codemod):
         for path in sorted(context.code_paths(), key=lambda path: not path.startswith(package)):
             if not context.selected(path) or is_support(context, path) or path.startswith("docs"):
                 continue
-            file = context.python(path)
+            # A notebook installs what it needs in its own cells.
+            file = None if path.endswith(".ipynb.py") else context.python(path)
             for alias, name in file.imported() if file else ():
                 top = name.partition(".")[0]
                 if top in known or not top or (file and file.enclosing(alias, ast.Try)):

@@ -5,7 +5,7 @@ import re
 
 from migrate.api import Context
 
-REQUIREMENTS = ("*requirements*.txt", "*requirements*.in", "*constraints*.txt")
+REQUIREMENTS = ("*requirement*.txt", "*requirement*.in", "*constraints*.txt", "*reqs.txt")
 SETUP_SCRIPTS = ("setup.py", "*/setup.py")
 ENVIRONMENTS = ("*env*.yml", "*env*.yaml", "*conda*.yml", "*conda*.yaml")
 DOCKERFILES = ("*Dockerfile*", "*.dockerfile")

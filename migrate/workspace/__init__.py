@@ -39,6 +39,7 @@ class Workspace:
         self._earlier: dict[str, str | None] = {}
         self._edited: dict[str, str | None] = {}
         self._authors: dict[str, dict[str, None]] = {}
+        self._holders: dict[str, str] = {}
         self._is_frozen = False
 
     def snapshot(self, frozen: bool = False) -> "Workspace":
@@ -69,6 +70,20 @@ class Workspace:
         self._on_disk = set(self._paths)
         self.unreadable = {p: why for p, why in self.unreadable.items() if p in self._paths}
 
+    def show(self, path: str, text: str, holder: str) -> None:
+        """Offer a part of the file `holder` as if it were a file on disk."""
+        self._earlier[path], self._paths[path], self._holders[path] = text, None, holder
+
+    def hide(self, path: str) -> tuple[str, ...]:
+        """Take back what `show` offered, and say who has edited it."""
+        authors = self.authors(path) if self.text(path) != self.original(path) else ()
+        for table in (self._earlier, self._edited, self._paths):
+            table.pop(path, None)
+        return authors
+
+    def holder(self, path: str) -> str:
+        return self._holders.get(path, path)
+
     def exists(self, path: str) -> bool:
         return path in self._paths
 
@@ -97,6 +112,14 @@ class Workspace:
                 self.unreadable[path] = error
                 return None
         return self._stored[path].text
+
+    def first_line(self, path: str) -> str:
+        """For telling what a file is, without taking a binary one for unreadable text."""
+        try:
+            with (self.root / path).open("rb") as file:
+                return file.readline(200).decode("ascii", "replace")
+        except OSError:
+            return (self._earlier.get(path) or "").partition("\n")[0]
 
     def write(self, path: str, text: str | None, author: str) -> None:
         """Set a file's text; None deletes it."""

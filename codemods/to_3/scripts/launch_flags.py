@@ -1,12 +1,14 @@
 import posixpath
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 
+from codemods.shared.shell import Command, Script, Word, scripts
 from codemods.to_3.scripts import options
-from codemods.to_3.scripts.commands import Command, Flag, Word, commands, edited
-from migrate.api import Context, Example, Safety, Shape, TextCodemod
+from migrate.api import Codemod, Context, Example, Safety, Shape
 
-_SCRIPT = re.compile(r"(?:^|/)((?:\w+_)?(train|test)\.(?:py|sh))$")
+_SCRIPT = re.compile(r"(?:^|[/\\])((?:\w+_)?(train|test)\.(?:py|sh))$")
 _STOCK_NAMES = re.compile(r"(?:dist_|slurm_)?(?:train|test)\.(?:py|sh)")
 _NO_VALIDATION = ("val_cfg=None", "val_dataloader=None", "val_evaluator=None")
 _SWITCHES = {
@@ -30,18 +32,18 @@ _REFUSED = {
 }
 
 
-class Launchers(TextCodemod):
+class Launchers(Codemod):
     """Rewrite the flags and `--cfg-options` of commands that train or test.
 
     mmdet 3's scripts reject `--seed`, `--resume-from`, `--eval` and others, and accept old option
     paths only to ignore them. A project's own scripts keep their flags, so there only the paths
-    change. Shell and Slurm scripts, Makefiles and the commands in Markdown files are covered.
+    change. Shell, Slurm, batch and PowerShell scripts, Makefiles, notebooks and the commands in
+    Markdown files are covered, with the options that they hold in variables.
     """
 
     id = "launch-flags"
     version = "3.0"
     shapes = (Shape.PLUGIN, Shape.CONFIGS)
-    patterns = ("*.sh", "*.bash", "*.slurm", "*.sbatch", "*.pbs", "*Makefile", "*.md")
     examples = (
         Example(
             "python tools/train.py a.py --seed 7 --resume-from e.pth "
@@ -68,22 +70,82 @@ class Launchers(TextCodemod):
         ),
     )
 
-    def rewrite(self, path: str, text: str, context: Context) -> str:
-        found = list(commands(text)) if "--" in text else []
-        for command in found:
-            _Rewrite(context, path, text, command).run()
-        return edited(text, found)
+    def run(self, context: Context) -> None:
+        for path in filter(context.selected, [*scripts(context), *context.matching("*.md")]):
+            if "--" in (text := context.read(path) or ""):
+                with context.guarding(path):
+                    context.write(path, _rewritten(context, path, Script(path, text)))
+
+
+@dataclass(frozen=True)
+class Flag:
+    """`--name`, `--name=value` or `--name value ...`."""
+
+    name: str
+    values: tuple[str, ...]
+    words: tuple[Word, ...]
+
+
+def _flags(words: list[Word]) -> Iterator[Flag]:
+    starts = [index for index, word in enumerate(words) if word.text.startswith("--")]
+    for start, end in pairwise([*starts, len(words)]):
+        name, _, value = words[start].text.partition("=")
+        values = [value] * bool(value) + [word.text for word in words[start + 1 : end]]
+        yield Flag(name, tuple(values), tuple(words[start:end]))
+
+
+def _rewritten(context: Context, path: str, script: Script) -> str:
+    rewrites = [_Rewrite(context, path, script, command) for command in script.commands]
+    for rewrite in rewrites:
+        rewrite.run()
+    # A variable may change only if each of its uses wants the same of it.
+    while torn := [one for one in rewrites if one.command.edits and not one.agrees_with(rewrites)]:
+        for one in torn:
+            one.give_up()
+    return script.edited()
 
 
 class _Rewrite:
-    def __init__(self, context: Context, path: str, text: str, command: Command) -> None:
-        self.context, self.path, self.text, self.command = context, path, text, command
+    def __init__(self, context: Context, path: str, script: Script, command: Command) -> None:
+        self.context, self.path, self.script, self.command = context, path, script, command
+        self.words = list(self._expanded(command.words, ()))
         self.added: list[str] = []
+        self.is_exact = True
+
+    def agrees_with(self, others: list["_Rewrite"]) -> bool:
+        for variable in {word.variable for word in self.words} - {""}:
+            wanted = self._edits_in(variable)
+            alike = sum(other._edits_in(variable) == wanted for other in others)
+            if wanted and alike < self.script.uses(variable):
+                return False
+        return self.is_exact
+
+    def give_up(self) -> None:
+        self.command.edits.clear()
+        names = ", ".join(sorted({word.variable for word in self.words} - {""}))
+        message = f"this command needs mmdet 3's options, and they cannot be moved out of {names}"
+        self._report(self.command.words[0], message, "write the options out here, and run again")
+
+    def _edits_in(self, variable: str) -> set[tuple[int, int, str]]:
+        held = [word for word in self.words if word.variable == variable]
+        return {e for e in self.command.edits if any(w.start <= e[0] <= w.end for w in held)}
+
+    def _expanded(self, words: list[Word], within: tuple[str, ...]) -> Iterator[Word]:
+        """A variable that holds options or a script counts as its words."""
+        for word in words:
+            name = self.script.held_by(word) or ""
+            held = [one for value in self.script.variables.get(name, ()) for one in value]
+            if name not in within and any(
+                re.search("^--|=", w.text) or _SCRIPT.search(w.bare) for w in held
+            ):
+                yield from self._expanded(held, (*within, name))
+            elif name not in within:
+                yield word
 
     def run(self) -> None:
         index, is_stock = self._script()
-        flags = list(self.command.flags(index)) if index >= 0 else []
-        is_test = index >= 0 and "test" in self.command.words[index].text.rpartition("/")[2]
+        flags = list(_flags(self.words[index + 1 :])) if index >= 0 else []
+        is_test = index >= 0 and "test" in re.split(r"[/\\]", self.words[index].text)[-1]
         lists = ("--cfg-options",) if is_test else ("--cfg-options", "--options")
         for flag in flags:
             if flag.name in lists:
@@ -95,11 +157,15 @@ class _Rewrite:
             items = [word for word in existing.words if "=" in word.text] if existing else []
             last = items[-1] if items else existing.words[-1] if existing else None
             opening = [] if last else ["--cfg-options"]
+            if last and last.variable:  # quotes are plain characters there
+                self.is_exact &= self._is_certain(last) and not re.search(
+                    "['\"]", "".join(self.added)
+                )
             self.command.append(last or self.command.words[-1], " ".join([*opening, *self.added]))
 
     def _script(self) -> tuple[int, bool]:
         """Which word starts training or testing (-1 if none), and whether with mmdet's script."""
-        words = [word.bare for word in self.command.words]
+        words = [word.bare for word in self.words]
         if "mmseg" in words or re.search("mmseg|mmcls|mmdet3d", " ".join(words[:4])):
             return -1, False
         for index, word in enumerate(words):
@@ -118,7 +184,11 @@ class _Rewrite:
             file = self.context.scan.python(nearest)
             return (index if file and file.imports_from("mmdet") else -1), False
         # A wrapper hands its arguments on to whatever it starts.
-        words = [w.bare for c in commands(self.context.read(nearest) or "") for w in c.words]
+        words = [
+            w.bare
+            for c in Script(nearest, self.context.read(nearest) or "").commands
+            for w in c.words
+        ]
         inner = [word for word in words if word.endswith(".py")]
         scripts = [(word, match[1]) for word in inner if (match := _SCRIPT.search(word))]
         if scripts:
@@ -157,14 +227,19 @@ class _Rewrite:
             pairs = [re.split(r"(\w+)(?==)", word.text, maxsplit=1) for word in words]
             items = [f"{q}test_evaluator.{_EVAL_OPTIONS.get(k, k)}{v}" for q, k, v in pairs]
             self._move(flag.words[: len(words) + 1], *items)
-        elif name in _REFUSED and "mim" not in [word.bare for word in self.command.words]:
+        elif name in _REFUSED and "mim" not in [word.bare for word in self.words]:
             self._report(head, f"mmdet 3's script rejects {name}", _REFUSED[name])
 
     def _move(self, words: tuple[Word, ...], *items: str) -> None:
         self.command.replace(words[0], words[-1], "")
         self.added += items
+        self.is_exact &= self._is_certain(words[0]) and words[0].variable == words[-1].variable
+
+    def _is_certain(self, word: Word) -> bool:
+        """What a variable holds on only some ways through the script cannot leave it."""
+        return len(self.script.variables.get(word.variable, ())) <= 1
 
     def _report(self, word: Word, message: str, fix: str) -> None:
-        line = self.text.count("\n", 0, word.start) + 1
+        line = self.script.text.count("\n", 0, word.start) + 1
         safety = Safety.REVIEW if self.path.endswith(".md") else Safety.MANUAL
         self.context.report(safety, self.path, line, message, fix)

@@ -101,6 +101,18 @@ PLACES = {
         'ARG PYTORCH="1.3"\nARG CUDA="10.1"\nFROM pytorch/pytorch:${PYTORCH}-cuda${CUDA}\n',
         'ARG PYTORCH="1.13.1"\nARG CUDA="11.6"\nFROM pytorch/pytorch:${PYTORCH}-cuda${CUDA}\n',
     ),
+    "Makefile": (
+        "env:\n\t@pip install torch>=1.1 six\n",
+        'env:\n\t@pip install "torch>=1.13,<2" six\n',
+    ),
+    "setup.bat": (
+        "python -m pip install six ^\n  torch==1.4.0\nrem pip install torch==1.4.0\n",
+        "python -m pip install six ^\n  torch==1.13.1\nrem pip install torch==1.4.0\n",
+    ),
+    "requirement.txt": (
+        "-f https://example.org/mmcv/dist/cpu/torch1.5.0/index.html\ntorch==1.5.0\n",
+        "-f https://example.org/mmcv/dist/cpu/torch1.13.0/index.html\ntorch==1.13.1\n",
+    ),
     "guard.py": (
         "import mmcv\nassert '0.2' <= mmcv.__version__ < '0.5'\n",
         "import mmcv\nassert '0.2' <= mmcv.__version__ < '1.8.0'\n",
@@ -132,6 +144,14 @@ def test_the_next_hop_leaves_nothing_of_the_old_stack(tmp_path, path, stack):
     assert ("mmengine" in text) == ("mmcv-full" in PLACES[path][1])
     assert ("onedl-mmengine" in text) == ("mmengine" in text and stack == "onedl")
     assert upgrade(tmp_path)["files"] == []
+
+
+def test_a_changed_pin_loses_its_hashes_and_says_so(tmp_path):
+    kept = "six==1.16.0 \\\n    --hash=sha256:cc\n"
+    old = "torch==1.4.0 \\\n    --hash=sha256:aa \\\n    --hash=sha256:bb\n"
+    report = upgrade(write_tree(tmp_path, {**PLUGIN, "requirements.txt": old + kept}))
+    assert (tmp_path / "requirements.txt").read_text() == "torch==2.1.2\n" + kept
+    assert "--generate-hashes" in str(report["findings"])
 
 
 def test_the_version_pins_case(v3, tmp_path):

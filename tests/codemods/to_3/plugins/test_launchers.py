@@ -45,6 +45,18 @@ def arguments(tmp_path, command, **others):
             'python tools/train.py a.py --seed 0 "$@"',
             "tools/train.py|a.py|one|--cfg-options|randomness.seed=0",
         ),
+        (
+            'OPTS="--seed 3 --cfg-options optimizer.lr=1"\npython tools/train.py a.py $OPTS 2>&1',
+            "tools/train.py|a.py|--cfg-options|optim_wrapper.optimizer.lr=1|randomness.seed=3",
+        ),
+        (
+            'S=tools/train.py; A=(--seed 3 --work-dir "é w")\npython "$S" a.py "${A[@]}"',
+            "tools/train.py|a.py|--work-dir|é w|--cfg-options|randomness.seed=3",
+        ),
+        (
+            "cat <<END\npython tools/train.py a.py --seed 3\nEND",
+            "python tools/train.py a.py --seed 3",
+        ),
         ("python other.py --seed 3", "other.py|--seed|3"),
     ],
 )
@@ -58,10 +70,36 @@ def test_a_projects_own_script_keeps_its_flags(tmp_path):
     assert arguments(tmp_path, command, **{"train.py": "import mmdet\n"}) == wanted
 
 
-def test_notebook_findings_name_the_cell_and_the_new_spelling(tmp_path):
-    cell = '{"cell_type": "%s", "source": ["%s"]}'
-    sources = [("markdown", "from mmcv import Config"), ("code", "cfg.optimizer.lr = 1 # mmdet")]
-    notebook = '{"cells": [\n' + ",\n".join(cell % pair for pair in sources) + "]}"
-    report = upgrade(write_tree(tmp_path, {**CONFIG, "a.ipynb": notebook}))
-    assert findings(report, "manual") == [("a.ipynb", "cell 2 is written for mmdet 2.x")]
-    assert "optim_wrapper.optimizer.lr" in str(report["findings"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'O="--seed 3"\npython tools/train.py a.py $O\npython other.py $O\n',
+        'O=\nif [ "$1" ]; then O="--seed 3"; fi\npython tools/train.py a.py $O\n',
+    ],
+)
+def test_options_that_cannot_leave_their_variable_are_named(tmp_path, text):
+    report = upgrade(write_tree(tmp_path, {**CONFIG, "run.sh": text}), "--only", "launch-flags")
+    assert (tmp_path / "run.sh").read_text() == text
+    assert [path for path, _ in findings(report, "manual")] == ["run.sh"]
+
+
+@pytest.mark.parametrize(
+    ("path", "template"),
+    [
+        ("bin/fit", "#!/usr/bin/env bash\npython tools/train.py a.py {}\n"),
+        ("job.sbatch", "srun bash -c 'python tools/train.py a.py {}'\n"),
+        ("Makefile", "fit: data\n\t@$(PY) tools/train.py $(CFG) \\\n\t  {}\n"),
+        ("Makefile", "OPTS ?= {}\nfit:\n\tpython tools/train.py a.py $(OPTS)\n"),
+        ("fit.bat", "rem don't\r\npython tools\\train.py %1 ^\r\n  {}\r\npause\r\n"),
+        ("fit.bat", "set OPTS={}\npython tools\\train.py a.py %OPTS%\n"),
+        ("fit.ps1", "param([int]$n = 1)\n& python .\\tools\\train.py a.py `\n  {}\n"),
+        ("README.md", "It's easy: `python tools/train.py <CONFIG> {}`.\n"),
+    ],
+)
+def test_each_kind_of_launcher(tmp_path, path, template):
+    old = "--resume-from e.pth --cfg-options optimizer.lr=1 --seed 3"
+    new = "--resume e.pth --cfg-options optim_wrapper.optimizer.lr=1 randomness.seed=3"
+    files = {**CONFIG, path: template.format(old).encode(), "bin/tool": b"\x7fELF\0"}
+    report = upgrade(write_tree(tmp_path, files), "--only", "launch-flags")
+    assert (tmp_path / path).read_bytes() == template.format(new).encode()
+    assert [one for one in report["findings"] if one["path"] != "configs/a.py"] == []
