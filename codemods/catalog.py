@@ -69,9 +69,14 @@ PLUGIN_CLASSES = _phase(
     """training-copy apex-parts pretrained-backbone plugin-transforms plugin-datasets
     wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
 )
-SCRIPTS = _phase("scripts", "to_3.scripts", "script-objects script-settings launch-flags notebooks")
+SCRIPTS = _phase(
+    "scripts",
+    "to_3.scripts",
+    "script-training script-inference script-batches script-objects script-settings launch-flags",
+)
 # After the above, which know classes and functions by their old names.
 PLUGIN_NAMES = _phase("plugin names", "to_3.plugin", "mmdet-names plugin-mmcv-names")
+NOTEBOOKS = _phase("notebooks", "to_3.scripts", "notebooks")
 CARRIED_SETTINGS = _phase(
     "carried settings",
     "to_3.carry",
@@ -128,7 +133,8 @@ TO_2 = (
 )
 TO_3 = (
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
-    *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3, PORTABLE, REQUIREMENTS_3),
+    *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
+    *(PORTABLE, NOTEBOOKS, REQUIREMENTS_3),
 )
 CODEMODS: list[type[Codemod]] = [
     codemod for phase in (*TO_2, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods

@@ -19,6 +19,7 @@ from migrate.config.values import origin_of
 from migrate.context import Context
 from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Safety
+from migrate.preview import preview
 from migrate.project import Project, Shape
 from migrate.scan.classes import ClassIndex, ClassInfo
 from migrate.scan.origin import Origin, fingerprint
@@ -59,6 +60,7 @@ __all__ = [
     "last_name",
     "origin_of",
     "overlay",
+    "preview",
     "rename",
     "resolved_configs",
     "run_codemods",

@@ -87,6 +87,7 @@ class Context:
 
     def selected(self, path: str) -> bool:
         """Whether the user asked for this file to be migrated; the others are there to be read."""
+        path = self.workspace.holder(path)
         finished = any(is_within(path, part) for part in self.finished_parts)
         return is_within(path, self.project.scope) and not finished
 

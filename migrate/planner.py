@@ -25,7 +25,7 @@ from migrate.scan.settings import read_settings
 from migrate.schedule import Schedule, hop_of, make_schedule, run_step
 from migrate.state import STATE_FILE, PartialRun, State, read_state
 from migrate.versions import HOPS
-from migrate.workspace import Workspace
+from migrate.workspace import Workspace, notebooks
 from migrate.workspace.files import list_files
 
 Progress = Callable[[str, int, int], None]
@@ -76,6 +76,8 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     stored = read_state(workspace)
     if continued := take_back(workspace, scope, target):
         chosen.update(continued.codemods)
+    opener = next((one for one in installed if one.id == notebooks.CODEMOD in chosen), None)
+    opened = notebooks.open_notebooks(workspace, *getattr(opener, "triggers", ()))
     record = Record()
     while True:
         context, state = _scan(workspace, scope, replace(options, target=target), stored)
@@ -95,15 +97,17 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     _report_outside(context, outside)
     if workspace.changed():
         context.write(STATE_FILE, _state_after(schedule, context, state).dump())
+    schedules = tuple(changed_schedules(context))
+    findings = notebooks.close_notebooks(workspace, opened, context.located_findings(checks))
     return Plan(
         project=context.scan.project,
         target=target,
         stack=context.stack,
         outcome=record.outcome,
         edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
-        findings=tuple(context.located_findings(checks)),
+        findings=tuple(findings),
         config_changes=tuple(config_changes),
-        schedules=tuple(changed_schedules(context)),
+        schedules=schedules,
         advice=tuple(dict.fromkeys(record.advice)),
         not_entered=workspace.not_entered,
         read_hashes=workspace.read_hashes(),

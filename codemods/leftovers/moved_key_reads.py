@@ -63,6 +63,7 @@ def _needed_and_absent(context: Context, access: Access, others: list[Access]) -
         if access.path[:length] in provided:
             break
         key = ".".join(access.path[:length])
-        if key in _CHANGED and _no_config_has(context, key):
+        # `test_evaluator = val_evaluator` reads it as a variable, and it is still a key.
+        if key in _CHANGED and not any(one.has(key) for one in context.once(_configs)):
             return key if any("model" in one for one in context.once(_configs)) else None
     return None

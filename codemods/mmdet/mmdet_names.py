@@ -25,7 +25,8 @@ BUILDERS = {
 }
 #: Names whose 3.x namesake takes or gives something else, or that have none.
 SUPPORT_MODULES = {
-    "inference": "init_detector inference_detector async_inference_detector show_result_pyplot",
+    "inference": "async_inference_detector show_result_pyplot",
+    "results": "encode_mask_results",
     "loops": "build_dataloader single_gpu_test multi_gpu_test build_dp build_ddp",
     "training": "train_detector set_random_seed init_random_seed",
     "root_logger": "get_root_logger",
@@ -33,6 +34,8 @@ SUPPORT_MODULES = {
 }
 SUPPORTED = {name: module for module, names in SUPPORT_MODULES.items() for name in names.split()}
 ELSEWHERE = {
+    "init_detector": "mmdet.apis.init_detector",
+    "inference_detector": "mmdet.apis.inference_detector",
     "to_tensor": "mmcv.transforms.to_tensor",
     "Compose": "mmcv.transforms.Compose",
     "LoadImageFromFile": "mmcv.transforms.LoadImageFromFile",

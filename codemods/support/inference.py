@@ -6,13 +6,14 @@ import copy
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
 import mmcv
 from mmdet import apis
 from mmdet.structures import DetDataSample
 from mmdet.visualization import DetLocalVisualizer
 from mmengine import Config
 
-from .results import add_result, by_class, count_classes
+from .results import add_result, results_by_class
 
 
 def skip_pretrained(model: dict[str, Any]) -> None:
@@ -36,10 +37,12 @@ def init_detector(
 
 def inference_detector(model: Any, imgs: Any) -> Any:
     """The detections in an image, or in each of a list of images."""
-    found, count = apis.inference_detector(model, imgs), count_classes(model)
-    if isinstance(found, list):
-        return [by_class(sample, count) for sample in found]
-    return by_class(found, count)
+    found = apis.inference_detector(model, imgs)
+    return (
+        results_by_class(model, found)
+        if isinstance(found, list)
+        else results_by_class(model, [found])[0]
+    )
 
 
 async def async_inference_detector(model: Any, imgs: Any) -> Any:
@@ -71,19 +74,15 @@ def show_result(
         line_width=thickness,
     )
     painter.dataset_meta = model.dataset_meta
-    show = show and out_file is None
-    painter.add_datasample(
-        win_name,
-        image,
-        sample,
-        draw_gt=False,
-        show=show,
-        wait_time=wait_time,
-        pred_score_thr=score_thr,
-    )
+    painter.add_datasample(win_name, image, sample, draw_gt=False, pred_score_thr=score_thr)
     picture = painter.get_image()[..., ::-1].copy()
     if out_file is not None:
         mmcv.imwrite(picture, str(out_file))
+    elif show:  # the visualizer's own window waits for a key even where there is no screen
+        plt.figure(win_name or "result", clear=True)
+        plt.imshow(picture[..., ::-1])
+        plt.axis("off")
+        plt.pause(wait_time) if wait_time else plt.show()
     return picture
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmdet.structures.mask import encode_mask_results
 from mmengine.structures import InstanceData, PixelData
 from pycocotools import mask as run_lengths
 
@@ -33,10 +32,22 @@ def _instances_by_class(found: Any, num_classes: int | None, encode: bool) -> An
     boxes = [rows[one] for one in chosen]
     if "masks" not in found:
         return boxes
-    masks: Any = [(encode_mask_results if encode else list)(found.masks[one]) for one in chosen]
+    masks: Any = [list(found.masks[one]) for one in chosen]
     if "mask_scores" in found:
         masks = masks, [list(found.mask_scores[one]) for one in chosen]
-    return boxes, masks
+    return boxes, encode_mask_results(masks) if encode else masks
+
+
+def results_by_class(model: Any, samples: list[Any]) -> list[Any]:
+    """The result of each of a model's data samples."""
+    return [by_class(sample, count_classes(model)) for sample in samples]
+
+
+def encode_mask_results(masks: Any) -> Any:
+    """Run lengths for a list of masks a class. mmdet 3's function takes one flat list."""
+    if isinstance(masks, tuple):  # with their scores
+        return encode_mask_results(masks[0]), masks[1]
+    return [[run_lengths.encode(np.asfortranarray(m, np.uint8)) for m in one] for one in masks]
 
 
 def add_result(sample: Any, result: Any, decode: bool = True) -> Any:

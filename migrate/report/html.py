@@ -25,6 +25,8 @@ class Row:
     old: _Line | None = None
     new: _Line | None = None
     changed: bool = False
+    title: str = ""
+    """Of the gap that opens a hunk: a notebook's cell."""
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
@@ -79,7 +81,7 @@ def side_by_side(edit: FileEdit) -> list[Row]:
             removed, added = [], []
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
-            rows.append(Row())
+            rows.append(Row(title=line.rpartition("@@")[2].strip()))
         elif sign == "-":
             removed.append((old, text))
         elif sign == "+":
@@ -87,4 +89,4 @@ def side_by_side(edit: FileEdit) -> list[Row]:
         else:
             rows.append(Row((old, text), (new, text)))
         old, new = old + (sign in " -"), new + (sign in " +")
-    return rows[1:-1]
+    return rows[0 if rows[0].title else 1 : -1]

@@ -4,10 +4,14 @@ import difflib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
+from migrate.errors import UnreadableFile
 from migrate.plan import FileEdit, Plan
+from migrate.source.notebook import SUFFIX, code_cells
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
@@ -27,8 +31,18 @@ def patch_folder(plan: Plan) -> Path:
 
 def diff_lines(edit: FileEdit) -> list[str]:
     """The hunks of one edit as text, without file headers and line endings."""
+    if edit.path.endswith(SUFFIX) and edit.old and edit.new:
+        with suppress(UnreadableFile):
+            return list(_by_cell(edit.old.decode(edit.encoding), edit.new.decode(edit.encoding)))
     encoding = edit.encoding.removesuffix("-sig")
     return [line.decode(encoding, "replace").rstrip("\r\n") for line in _hunks(edit)]
+
+
+def _by_cell(old: str, new: str) -> Iterator[str]:
+    for before, after in zip_longest(code_cells(old), code_cells(new)):
+        sides = (cell.source.splitlines() if cell else [] for cell in (before, after))
+        for line in list(difflib.unified_diff(next(sides), next(sides), lineterm=""))[2:]:
+            yield f"{line} cell {(after or before).number}" if line.startswith("@@") else line
 
 
 def _file_patch(edit: FileEdit) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from migrate.errors import UnreadableFile
 from migrate.scan.recogniser import recogniser
+from migrate.source.notebook import CELLS_SUFFIX
 from migrate.source.python import PythonFile
 from migrate.workspace import Workspace
 
@@ -28,6 +29,8 @@ class Modules:
         self._parsed[file.path] = file.text, file
 
     def is_config(self, path: str) -> bool:
+        if path.endswith(CELLS_SUFFIX):
+            return False
         if self._as_found and self._as_found._workspace.exists(path):
             return self._as_found.is_config(path)
         known = self._workspace.derived
@@ -39,7 +42,7 @@ class Modules:
 
     def name(self, path: str) -> str:
         """The dotted name, counted from the outermost folder that is a package."""
-        location = PurePosixPath(path).with_suffix("")
+        location = PurePosixPath(path.replace(CELLS_SUFFIX, "_ipynb.py")).with_suffix("")
         folders = [folder for folder in location.parents if folder.name]
         packages = [f for f in folders if self._workspace.exists(f"{f}/__init__.py")]
         base = packages[-1].parent if packages else location.parent

@@ -2,16 +2,27 @@
 
 import ast
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
 from migrate.source.names import bound_name, source_module
+from migrate.source.notebook import CELL, CELLS_SUFFIX, MAGIC, is_mark
 from migrate.source.splice import SplicedModule
 from migrate.source.syntax import concrete_import, render
 
 ImportStatement = ast.Import | ast.ImportFrom
-_THIRD_PARTY = {"torch", "torchvision", "numpy", "mmcv", "mmengine", "cv2", "PIL", "pycocotools"}
+_THIRD_PARTY = {
+    "torch",
+    "torchvision",
+    "numpy",
+    "mmcv",
+    "mmengine",
+    "cv2",
+    "PIL",
+    "pycocotools",
+    "matplotlib",
+}
 
 
 def import_statements(module: SplicedModule) -> list[ImportStatement]:
@@ -87,9 +98,9 @@ def add_imports(module: SplicedModule, wanted: Iterable[tuple[str, str]]) -> Non
     for source, name in sorted(wanted):
         by_source.setdefault(source, []).append(name)
     for name in by_source.pop("", []):
-        _insert(module, name.partition(" ")[0], f"import {name}", is_from=False)
+        _insert(module, name.partition(" ")[0], f"import {name}", [name], is_from=False)
     for source, names in by_source.items():
-        for statement in usable_imports(module):
+        for statement in usable_imports(module, names):
             if _reads(module, statement, source):
                 old = [spelled(alias) for alias in statement.names]
                 in_order = old == sorted(old, key=_name_order)
@@ -97,7 +108,7 @@ def add_imports(module: SplicedModule, wanted: Iterable[tuple[str, str]]) -> Non
                 set_names(module, statement, merged)
                 break
         else:
-            _insert(module, source, from_import(module, source, names), is_from=True)
+            _insert(module, source, from_import(module, source, names), names, is_from=True)
 
 
 def _name_order(name: str) -> tuple[int, str]:
@@ -113,8 +124,14 @@ def _reads(module: SplicedModule, statement: ImportStatement, source: str) -> bo
     )
 
 
-def usable_imports(module: SplicedModule) -> list[ImportStatement]:
-    """Top-level imports before the first definition: a later one might come after the use."""
+def usable_imports(module: SplicedModule, names: Sequence[str] = ()) -> list[ImportStatement]:
+    """Top-level imports before the first definition: a later one might come after the use.
+
+    In a notebook, those in the cell that first needs `names`.
+    """
+    if module.path.endswith(CELLS_SUFFIX):
+        cell = _cell_needing(module, names)[:-1] if names else []
+        return [one for one in cell if isinstance(one, ast.Import | ast.ImportFrom)]
     found = []
     for statement in module.tree.body:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
@@ -122,6 +139,28 @@ def usable_imports(module: SplicedModule) -> list[ImportStatement]:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             found.append(statement)
     return found
+
+
+def is_too_late(module: SplicedModule, name: str) -> bool:
+    """Whether a notebook uses a name above the cell that imports it."""
+    if not module.path.endswith(CELLS_SUFFIX):
+        return False
+    aliases = [one for one in module.nodes(ast.alias) if bound_name(one) == name]
+    uses = [one for one in module.nodes(ast.Name) if one.id == name]
+    return bool(aliases and uses) and uses[0].lineno < aliases[0].lineno
+
+
+def _cell_needing(module: SplicedModule, names: Sequence[str]) -> list[ast.stmt]:
+    """A cell's statements, up to the first that uses one of `names`; by default, that imports."""
+    local = {name.split()[-1].partition(".")[0] for name in names}
+    uses = [one for one in module.nodes(ast.Name) if one.id in local]
+    first = next(iter(uses or import_statements(module)), module.tree.body[-1])
+    cell: list[ast.stmt] = []
+    for statement in module.tree.body:
+        cell = [] if is_mark(statement, CELL) else [*cell, statement]
+        if (statement.end_lineno or 0) >= first.lineno:
+            break
+    return cell
 
 
 def _section(source: str) -> int:
@@ -138,9 +177,9 @@ def _order(statement: ImportStatement) -> tuple[int, bool, str]:
     return _section(source), True, source
 
 
-def _insert(module: SplicedModule, source: str, code: str, is_from: bool) -> None:
+def _insert(module: SplicedModule, source: str, code: str, names: list[str], is_from: bool) -> None:
     order = (_section(source), is_from, source)
-    existing = usable_imports(module)
+    existing = usable_imports(module, names)
     top = source.partition(".")[0]
     # Stay beside the same package: scripts often set up `sys.path` just before importing it.
     family = [one for one in existing if _order(one)[2].partition(".")[0] == top]
@@ -157,6 +196,13 @@ def _insert(module: SplicedModule, source: str, code: str, is_from: bool) -> Non
             _put(module, before[-1], f"\n{code}", after=True)
     elif existing:
         _put(module, existing[0], code if order[0] == 3 else f"{code}\n", after=False)
+    elif module.path.endswith(CELLS_SUFFIX):
+        cell = _cell_needing(module, names) or module.tree.body
+        # Below the magics: they may install what is imported.
+        first = next((one for one in cell if not is_mark(one, MAGIC)), None)
+        timed = [one for one in cell if first and one.lineno == first.lineno]
+        start = module.line_start(module.line_with_comments(timed[0] if timed else cell[-1]))
+        module.splice(start, start, f"{code}\n\n")
     elif ast.get_docstring(module.tree) is not None:
         _put(module, module.tree.body[0], code, after=True)
     elif module.tree.body:

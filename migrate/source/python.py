@@ -9,6 +9,7 @@ from migrate.errors import UnreadableFile
 from migrate.source import imports
 from migrate.source.module import parse
 from migrate.source.names import bound_name, source_module
+from migrate.source.notebook import CELLS_SUFFIX
 from migrate.source.splice import SplicedModule
 
 
@@ -26,6 +27,9 @@ class PythonFile(SplicedModule):
         bound = self.bindings()
         for local, target in bound.items():
             if target == qualified:
+                if self.path.endswith(CELLS_SUFFIX):  # its import may be in a later cell
+                    source, _, name = qualified.rpartition(".")
+                    self._required[source, name if local == name else f"{name} as {local}"] = None
                 return local
         source, _, name = qualified.rpartition(".")
         local = name
@@ -41,6 +45,14 @@ class PythonFile(SplicedModule):
         source, _, name = ("", "", qualified) if whole else qualified.rpartition(".")
         plain = name.partition(".")[0] == local
         self._required[source, name if plain else f"{name} as {local}"] = None
+
+    def require_module(self, module: str, alias: str) -> str:
+        """`import module as alias`, unless the file already has a name for it."""
+        local = next((name for name, one in self.bindings().items() if one == module), alias)
+        while self.bindings().get(local, module) != module:
+            local += "_"
+        self._required["", module if local == module else f"{module} as {local}"] = None
+        return local
 
     def imported(self) -> list[tuple[ast.alias, str]]:
         """Every imported name, at any depth, with its absolute dotted name."""
@@ -75,14 +87,16 @@ class PythonFile(SplicedModule):
         result = self._with_text(text)
         if orphans := self._orphans(result):
             result = result._edited(lambda file: imports.drop_imports(file, orphans))
-        present = {name for _, name in result.imported()} & set(result.bindings().values())
         missing = [
             (source, name)
             for source, name in required
-            if f"{source}.{name}".lstrip(".") not in present
+            if (not result._binds(source, name) or imports.is_too_late(result, name.split()[-1]))
             # A name whose use was deferred is required again on the next round.
             and not (deferred and name.split()[-1] not in imports.used_names(result))
         ]
+        if self.path.endswith(CELLS_SUFFIX):  # an import's cell is that of its first use
+            used = imports.used_names(result)
+            missing = [one for one in missing if one[1].split()[-1].partition(".")[0] in used]
         # One module at a time, so that each import finds its place among those added before it.
         for module in sorted({source for source, _ in missing}):
             wanted = [pair for pair in missing if pair[0] == module]
@@ -96,6 +110,13 @@ class PythonFile(SplicedModule):
     def discard(self) -> None:
         self.take_text()
         self._required, self._dropped, self._moved = {}, {}, {}
+
+    def _binds(self, source: str, spelled: str) -> bool:
+        """Whether the import of `name` or `name as local` from `source` is there."""
+        name, _, local = spelled.partition(" as ")
+        qualified, bound = f"{source}.{name}".lstrip("."), self.bindings()
+        is_bound = bound.get(local) == qualified if local else qualified in bound.values()
+        return is_bound and any(qualified == one for _, one in self.imported())
 
     def _is_variable(self, name: str) -> bool:
         stored = (n.id for n in self.nodes(ast.Name) if not isinstance(n.ctx, ast.Load))

@@ -7,6 +7,10 @@ import pytest
 from tests.helpers.projects import FIXTURES, upgrade
 
 CASES = (
+    "tutorial-script",
+    "pipeline-set-in-script",
+    "class-balance-counts",
+    "batch-of-frames",
     "custom-dataset-annotations",
     "datacontainer-extra-field",
     "inference-result-format",

@@ -1,22 +1,21 @@
 import ast
 
-from codemods.shared.config_uses import config_in_reach
 from codemods.shared.support import use_support
-from codemods.to_3.plugin_code import PLUGIN, is_native
+from codemods.to_3.plugin_code import PLUGIN, is_native, self_uses
+from codemods.to_3.scripts.variables import Kind, config_near, kind_of
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted, last_name
 
 _META = {"CLASSES": "classes", "PALETTE": "palette"}
 _SECTIONS = dict(model="dataset_meta", dataset="metainfo")
-_MODEL_MAKERS = ("init_detector", "build_detector", "MMDataParallel", "MMDistributedDataParallel")
-_BATCH_KEYS = ("img", "img_metas", "gt_bboxes", "gt_labels", "gt_masks")
+_ANNOTATIONS = ("get_ann_info", "get_cat_ids", "data_infos", "img_ids", "img_prefix", "coco")
 
 
 class ScriptObjects(PythonCodemod):
-    """Follow what scripts ask of a model, a dataset or a batch.
+    """Follow what scripts ask of a model or a dataset.
 
     `model.CLASSES` is `model.dataset_meta['classes']` and `dataset.CLASSES` is in `metainfo`.
-    `show_result`, `evaluate` and `format_results` are no longer methods; support functions take
-    the same results. A script that builds parts itself sets mmdet's scope first, and calls
+    `show_result`, `evaluate`, `get_ann_info` and the like are gone; support functions give the
+    same answers. A script that builds parts itself sets mmdet's scope first, and calls
     `init_weights()` if it relied on the constructor.
     """
 
@@ -46,13 +45,23 @@ class ScriptObjects(PythonCodemod):
         ),
         Example(
             """
-            from mmdet.datasets import build_dataloader
+            from mmdet.datasets import build_dataset
 
-            for batch in build_dataloader(dataset, 2, 2):
-                print(batch['img'])
+            photos = build_dataset(cfg.data.train).dataset
+            print(f'{photos.CLASSES}', photos.get_ann_info(0))
             """,
-            path="browse.py",
-            findings=(Safety.MANUAL,),
+            """
+            from mmengine.registry import init_default_scope
+
+            from mmdet.datasets import build_dataset
+
+            from mmdet_compat.annotations import get_ann_info
+
+            init_default_scope('mmdet')
+            photos = build_dataset(cfg.data.train).dataset
+            print(f'{photos.metainfo["classes"]}', get_ann_info(photos, 0))
+            """,
+            path="count.py",
         ),
         Example("class Names:\n    CLASSES = ()\n\n\nprint(Names.CLASSES)\n", path="names.py"),
     )
@@ -73,24 +82,34 @@ class ScriptObjects(PythonCodemod):
                 _as_function(file, context, call, call.func)
         _initialise(file)
         _set_scope(file)
-        _batch_reads(file, context)
+        for use in file.nodes(ast.Attribute):
+            if use.attr in _ANNOTATIONS:
+                _annotations(file, context, use)
 
 
 def _kind(file: PythonFile, holder: ast.expr) -> str | None:
-    """Whether an expression is a `model` or a `dataset`, by what made it or else by its name."""
-    while isinstance(holder, ast.Subscript) or (
-        last_name(holder) == "module" and isinstance(holder, ast.Attribute)
-    ):
-        holder = holder.value
-    makers = {
-        last_name(one.value.func)
-        for one in file.nodes(ast.Assign)
-        if isinstance(one.value, ast.Call) and dotted(one.targets[0]) == (dotted(holder) or "")
-    }
-    name = (last_name(holder) or "").lower()
-    if makers & {*_MODEL_MAKERS} or "model" in name or "detector" in name:
-        return "model"
-    return "dataset" if "build_dataset" in makers or "dataset" in name else None
+    kind = kind_of(file, holder)
+    return {Kind.MODEL: "model", Kind.WRAPPER: "model", Kind.DATASET: "dataset"}.get(
+        kind or Kind.OTHER
+    )
+
+
+def _annotations(file: PythonFile, context: Context, use: ast.Attribute) -> None:
+    holder, call = use.value, file.parent(use)
+    kind = kind_of(file, holder)
+    if not isinstance(use.ctx, ast.Load) or use in self_uses(file.statement(use)):
+        return
+    if kind is not Kind.DATASET and (kind or use.attr not in ("get_ann_info", "data_infos")):
+        return
+    is_method = use.attr.startswith("get_")
+    if not is_method:
+        file.replace(
+            use, f"{use_support(context, file, f'annotations.{use.attr}')}({file.code(holder)})"
+        )
+    elif isinstance(call, ast.Call) and call.func is use:
+        with file.edit_call(call) as edit:
+            edit.rename(use_support(context, file, f"annotations.{use.attr}"))
+            edit.insert(0, file.code(holder))
 
 
 def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None:
@@ -144,7 +163,7 @@ def _as_function(file: PythonFile, context: Context, call: ast.Call, method: ast
         function = "inference.show_result"
     elif _kind(file, method.value) != "dataset":
         return
-    elif cfg := config_in_reach(file, context, call):
+    elif cfg := config_near(file, context, call):
         function, leading = f"evaluation.{method.attr}", [cfg, *leading]
     else:
         fix = f"call `mmdet_compat.evaluation.{method.attr}(cfg, dataset, results)`"
@@ -175,18 +194,12 @@ def _set_scope(file: PythonFile) -> None:
         function = file.enclosing(call, ast.FunctionDef)
         if function not in done and not file.enclosing(call, ast.ClassDef):
             done.add(function)
+            guards = [
+                one for one in file.nodes(ast.If) if file.mentions("__main__", within=one.test)
+            ]
             body = (function or file.tree).body
-            first = next(one for one in (call, *file.ancestors(call)) if one in body)
+            body = [one for one in body if one not in guards] + [s for g in guards for s in g.body]
+            first = next((one for one in file.ancestors(call) if one in body), file.statement(call))
             assert isinstance(first, ast.stmt)
             start = file.require("mmengine.registry.init_default_scope")
             file.insert_before(first, f"{start}('mmdet')")
-
-
-def _batch_reads(file: PythonFile, context: Context) -> None:
-    if not file.calls_named("build_dataloader", "build_dataset", "Compose"):
-        return
-    for item in file.nodes(ast.Subscript):
-        key = item.slice.value if isinstance(item.slice, ast.Constant) else None
-        if key in _BATCH_KEYS and file.enclosing(item, ast.ClassDef) is None:
-            fix = "read `inputs` (not yet normalised) and `data_samples`"
-            context.report(Safety.MANUAL, file.path, item, f"a batch has no {key!r} now", fix)

@@ -1,7 +1,7 @@
 import ast
 from functools import partial
 
-from codemods.mmdet.moved_keys import DATASET_KEYS
+from codemods.mmdet.moved_keys import DATASET_KEYS, SPLITS
 from codemods.shared.config_uses import Access, accesses
 from codemods.shared.pruning import prune
 from codemods.shared.support import use_support
@@ -9,7 +9,11 @@ from codemods.to_3.config_reads import follow_moved_keys
 from codemods.to_3.old_spellings import drop_old_spellings
 from codemods.to_3.plugin_code import PLUGIN, is_native
 from codemods.to_3.resume_flag import split_resume_from
-from migrate.api import Codemod, Context, Example, PythonFile, Safety
+from codemods.to_3.scripts.config_edits import spell_out_aliases, unroll_loops
+from codemods.to_3.scripts.replay import follow_reads, replay_edits
+from codemods.to_3.scripts.script_configs import report_outside_configs
+from codemods.to_3.scripts.written_data import convert_written_data
+from migrate.api import Codemod, Context, Example, PythonFile, Safety, dotted
 
 _IDLE_CALLS = ("rfnext_init_model", "setup_multi_processes")
 
@@ -17,6 +21,7 @@ _IDLE_CALLS = ("rfnext_init_model", "setup_multi_processes")
 class ScriptSettings(Codemod):
     """Make a plugin's scripts read and set the config at its 3.x keys.
 
+    Edits are replayed on the config, so one that has side effects in 3.x gets those too.
     The script keeps its flags, its imports and whatever its authors added. Code that only served
     old spellings goes, and overrides from `--cfg-options` follow the keys that moved.
     """
@@ -39,22 +44,52 @@ class ScriptSettings(Codemod):
             from mmdet_compat.inference import skip_pretrained
 
             skip_pretrained(cfg.model)
-            cfg.test_dataloader.dataset.data_prefix = dict(img='night/')
+            cfg.test_dataloader.dataset.data_prefix.img = 'night/'
             cfg.optim_wrapper.optimizer.lr /= 2
             """,
             path="test.py",
+        ),
+        Example(
+            """
+            from mmdet.datasets import build_dataset
+
+            build_dataset(dict(type='CocoDataset', img_prefix=folder, test_mode=True))
+            """,
+            """
+            from mmdet.datasets import build_dataset
+
+            build_dataset(dict(
+                type='CocoDataset', data_prefix=dict(img=folder), test_mode=True))
+            """,
+            path="test.py",
+        ),
+        Example(
+            "import mmdet\nfor one in cfg.data.train.pipeline:\n    one['p'] = 1\n",
+            "import mmdet\nfor one in cfg.train_dataloader.dataset.pipeline:\n    one['p'] = 1\n",
+            path="train.py",
+            findings=(Safety.MANUAL,),
         ),
         Example("import mmdet\n\nprint(cfg.work_dir)\n", path="test.py"),
     )
 
     def run(self, context: Context) -> None:
-        for file in context.python_files("cfg", "config", "Config"):
+        for file in context.python_files("cfg", "config", "Config", "mmdet"):
             if not context.selected(file.path) or not is_native(context, file):
                 continue
             if file.imports_from("mmdet", "mmcv", "mmdet_compat"):
                 context.edit(file.path, _drop_idle_code)
-                context.edit(file.path, lambda file: _plugin_keys(file, context))
-                for rewrite in (drop_old_spellings, split_resume_from, follow_moved_keys):
+                for rewrite in (
+                    report_outside_configs,
+                    drop_old_spellings,
+                    unroll_loops,
+                    spell_out_aliases,
+                    convert_written_data,
+                    follow_reads,
+                    replay_edits,
+                    _plugin_keys,
+                    split_resume_from,
+                    follow_moved_keys,
+                ):
                     context.edit(file.path, partial(rewrite, context=context))
 
 
@@ -89,15 +124,36 @@ def _plugin_keys(file: PythonFile, context: Context) -> None:
             and path[-1] in ("img_prefix", "classes", "ann_file")
         ):
             _dataset_key(file, context, access, statement)
-        elif (
-            path[0] == "data"
-            and "pipeline" in path
-            and isinstance(file.parent(last.node), ast.Subscript)
-        ):
-            message = "a pipeline step is picked by position, and the steps have changed"
+        elif path[0] == "data" and _sets_unconverted(access):
+            message = (
+                "this sets a dataset or its pipeline to a value that is known only at run time"
+            )
+            fix = "give it mmdet 3's keys and steps, as in the migrated config"
+            context.report(Safety.MANUAL, file.path, last.node, message, fix)
+        elif path[0] == "data" and "pipeline" in path and _picks_steps(file, last.node):
+            message = "this picks a step of the pipeline, and the steps have changed"
             context.report(
                 Safety.MANUAL, file.path, last.node, message, "check it against the new pipeline"
             )
+
+
+def _picks_steps(file: PythonFile, pipeline: ast.expr) -> bool:
+    """By position or in a loop. Leaving out the first step, which loads, means what it meant."""
+    above = file.parent(pipeline)
+    if isinstance(above, ast.Subscript):
+        return ast.unparse(above.slice) not in ("0", "1:")
+    if isinstance(above, ast.Call) and dotted(above.func) == "enumerate":
+        above = file.parent(above)
+    return isinstance(above, ast.For | ast.comprehension)
+
+
+def _sets_unconverted(access: Access) -> bool:
+    """What could be converted has been; this is what the replay left."""
+    *_, above, key = ("", *access.path)
+    if above == "pipeline":
+        return key in ("append", "insert", "extend", "pop", "remove")
+    is_section = key in ("pipeline", "dataset", "datasets") or (above == "data" and key in SPLITS)
+    return is_section and access.steps[-1].is_stored
 
 
 def _pretrained(file: PythonFile, context: Context, access: Access, statement: ast.stmt) -> None:
@@ -122,8 +178,8 @@ def _dataset_key(file: PythonFile, context: Context, access: Access, statement: 
     last, key, split = access.steps[-1], access.path[-1], access.path[1]
     holder = file.code(access.steps[-2].node)
     if not isinstance(statement, ast.Assign) or statement.targets != [last.node]:
-        if key == "img_prefix" and not last.is_stored and not last.is_test:
-            file.replace(last.node, f"{holder}.data_prefix.img")
+        if key in DATASET_KEYS and not last.is_stored and not last.is_test and not last.method:
+            file.replace(last.node, f"{holder}.{DATASET_KEYS[key]}")
         elif key == "classes":
             fix = "use `metainfo.classes`"
             context.report(Safety.MANUAL, file.path, last.node, "datasets have no `classes`", fix)
