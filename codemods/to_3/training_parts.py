@@ -95,7 +95,8 @@ def is_apex_runner(info: ClassInfo) -> bool:
 
 def is_apex(file: PythonFile, node: ast.AST, function: str = "") -> bool:
     """Whether `node` is a name in `apex.amp`, or that particular function."""
-    name = file.qualified(node) or ""
+    # Authors who never use it often delete only the import.
+    name = (file.qualified(node) if file.scope_of(node) else dotted(node)) or ""
     return name == f"apex.amp.{function}" if function else name.startswith("apex.amp.")
 
 

@@ -23,6 +23,7 @@ OWN_LOADER = {"build_dataloader, ": "", "import torch\n": "from loading import b
     [
         ({"data_loaders": "loaders"}, True),
         (WITH_APEX, True),
+        ({OPTIMIZER: "", WRAPPING: APEX.replace("amp.", "apex.amp.")}, True),
         ({**WITH_APEX, "'half'):\n": "'half'):\n        cfg.seed = 0\n"}, False),
         ({"broadcast_buffers=False": "broadcast_buffers=True"}, False),
         (OWN_LOADER, False),
