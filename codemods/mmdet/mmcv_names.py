@@ -12,11 +12,14 @@ SUPPORT_MODULES = {
     "checkpoints": "load_checkpoint load_state_dict save_checkpoint",
     "gradients": "allreduce_grads allreduce_params",
     "adapter": "MMDataParallel MMDistributedDataParallel",
-    "hooks": "HOOKS Hook OptimizerHook Fp16OptimizerHook EMAHook",
+    "hooks": "HOOKS Hook OptimizerHook Fp16OptimizerHook EMAHook "
+    "GradientCumulativeOptimizerHook GradientCumulativeFp16OptimizerHook",
     "eval_hooks": "EvalHook DistEvalHook single_gpu_test multi_gpu_test",
     "lr_hooks": "LrUpdaterHook StepLrUpdaterHook PolyLrUpdaterHook CosineAnnealingLrUpdaterHook "
     "annealing_cos annealing_linear",
     "log_buffer": "LogBuffer",
+    "logger_hooks": "LoggerHook",
+    "host": "get_host_info get_time_str",
     "optimizers": "OPTIMIZERS OPTIMIZER_BUILDERS DefaultOptimizerConstructor build_optimizer "
     "build_optimizer_constructor",
     "runner": "RUNNERS BaseRunner EpochBasedRunner IterBasedRunner build_runner",

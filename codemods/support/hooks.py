@@ -101,6 +101,33 @@ class Fp16OptimizerHook(OptimizerHook):
     """Loss scaling is now done by ``AmpOptimWrapper``."""
 
 
+class GradientCumulativeOptimizerHook(OptimizerHook):
+    """``optim_wrapper`` accumulates by itself. The counts here are for a subclass's own update."""
+
+    def __init__(self, cumulative_iters: int = 1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.cumulative_iters = cumulative_iters
+        self.divisible_iters = self.remainder_iters = 0
+        self.initialized = False
+
+    def _init(self, runner: Any) -> None:
+        self.remainder_iters = runner.max_iters % self.cumulative_iters
+        self.divisible_iters = runner.max_iters - self.remainder_iters
+        self.initialized = True
+
+    def _get_loss_factor(self, runner: Any) -> int:
+        is_whole = runner.iter < runner.max_iters - self.remainder_iters
+        return self.cumulative_iters if is_whole else self.remainder_iters
+
+    def before_run(self, runner: Any) -> None:
+        if self.cumulative_iters > 1:  # given in code, it may not be in the config
+            runner.optim_wrapper._accumulative_counts = self.cumulative_iters
+
+
+class GradientCumulativeFp16OptimizerHook(GradientCumulativeOptimizerHook, Fp16OptimizerHook):
+    """Loss scaling is now done by ``AmpOptimWrapper``."""
+
+
 @HOOKS.register_module()
 class EMAHook(Hook):
     """Keeps averages as ``ema_*`` buffers, and swaps them in between epochs.

@@ -54,9 +54,14 @@ class LogBuffer:
         if not self.ready:
             return
         shown = {**self.output, **{name: f"{value:.4f}" for name, value in numbers.items()}}
-        unit, done = ("Epoch", runner.epoch + 1) if runner.by_epoch else ("Iter", runner.iter + 1)
+        unit, done = (
+            ("Epoch", runner.epoch_number) if runner.by_epoch else ("Iter", runner.iter + 1)
+        )
         text = "  ".join(f"{name}: {value}" for name, value in shown.items())
         runner.logger.info(f"{unit}(val) [{done}]  {text}")
         runner.message_hub.update_scalars({f"val/{name}": one for name, one in numbers.items()})
         runner.visualizer.add_scalars(numbers, step=done, file_path=f"{runner.timestamp}.json")
+        for hook in runner.hooks:
+            if hasattr(hook, "get_loggable_tags"):  # a LoggerHook
+                hook.log(runner)
         self.clear_output()

@@ -7,14 +7,18 @@ The loop, schedule, clipping, precision, checkpoints and logging come from the c
 from __future__ import annotations
 
 import copy
+import inspect
 import itertools
 import logging
 import shutil
+from abc import ABCMeta
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Sequence
 
 import cv2
+import mmengine.hooks
 import mmengine.runner
 import torch
 from mmengine.dist import master_only
@@ -25,16 +29,40 @@ from .adapter import MMDataParallel
 from .fp16 import wrap_fp16_model
 from .hooks import HOOKS, Hook, OptimizerHook
 from .log_buffer import LogBuffer
+from .logger_hooks import JsonLogHook
 from .registry import Registry
 from .resuming import start_schedulers, steps_done
-from .runner_hooks import ValLossHook, call_stage
+from .runner_hooks import ValLossHook, announce_validation, call_stage
 from .runner_state import RunnerState
 from .settings import amp_options, phases, refuse_old_keys, runner_name
+from .unsupported import check_hook, check_samplers, check_validation
 
 RUNNERS = Registry("runner", scope="mmcv")
 
 
-class BaseRunner(RunnerState, mmengine.runner.Runner):
+class _TakesConfig(ABCMeta):
+    """Takes ``cfg`` off the arguments, so that a subclass's constructor need not know of it."""
+
+    def __call__(cls: Any, *args: Any, cfg: Any, **kwargs: Any) -> Any:
+        runner = cls.__new__(cls)
+        runner._config = cfg
+        runner.progress = SimpleNamespace(_epoch=0, _iter=0, _max_epochs=None, _max_iters=None)
+        if "cfg" in list(inspect.signature(runner.__init__).parameters)[len(args) :]:
+            kwargs["cfg"] = cfg
+        runner.__init__(*args, **kwargs)
+        if not hasattr(runner, "optim_wrapper"):
+            # The subclass has a copy of mmcv's constructor, and does not call its base.
+            hooks, stated = runner.hooks, ("batch_processor", "optimizer", "work_dir", "logger")
+            found = {name: getattr(runner, name, None) for name in (*stated, "meta")}
+            BaseRunner.__init__(runner, runner.model, **found)
+            runner.register_custom_hooks(hooks)
+        return runner
+
+
+class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
+    """Built like mmcv's runner, with the whole config as one more argument, ``cfg``."""
+
+    _config: Any
     _updates: bool
 
     def __init__(
@@ -47,16 +75,13 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
         meta: dict[str, Any] | None = None,
         max_iters: int | None = None,
         max_epochs: int | None = None,
-        *,
-        cfg: Any,
+        cfg: Any = None,
     ) -> None:
+        cfg = cfg or self._config
         refuse_old_keys(cfg)
-        self.progress = SimpleNamespace(
-            _epoch=0,
-            _iter=0,
-            _max_epochs=max_epochs or cfg.train_cfg.get("max_epochs"),
-            _max_iters=max_iters or cfg.train_cfg.get("max_iters"),
-        )
+        check_validation(cfg)
+        self.max_epochs = max_epochs or self.max_epochs or cfg.train_cfg.get("max_epochs")
+        self.max_iters = max_iters or self.max_iters or cfg.train_cfg.get("max_iters")
         self.by_epoch = self.max_iters is None
         self.meta = {} if meta is None else meta
         self.log_buffer = LogBuffer()
@@ -75,27 +100,40 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
             cfg=cfg,
         )
         self.batch_processor = self.model.batch_processor = batch_processor
+        if batch_processor and not hasattr(self.model.module, "train_step"):
+            self.model.module.train_step = None  # mmengine looks for it, and calls the wrapper's
         self._distributed = self.world_size > 1
         self.optim_wrapper = self._wrap_optimizer(optimizer)
+        text_log = next((h for h in self.hooks if isinstance(h, mmengine.hooks.LoggerHook)), None)
+        if text_log is not None:
+            options = dict(ignore_last=text_log.ignore_last, by_epoch=self.by_epoch)
+            self.register_hook(JsonLogHook(text_log.interval, **options))
 
     def run(
         self, data_loaders: Sequence[Any], workflow: Any = None, max_epochs: int | None = None
     ) -> None:
         """Train on the first loader. A second one is for ``val_loss_interval``."""
-        loop = dict(self.cfg.train_cfg)
-        length = dict(max_epochs=max_epochs or self.max_epochs)
-        loop.update(length if self.by_epoch else dict(max_iters=self.max_iters))
-        self._train_dataloader = self.data_loader = data_loaders[0]
-        self._train_loop = self.build_train_loop(loop)
-        self._train_loop._epoch, self._train_loop._iter = self.epoch, self.iter
-        self.progress, self.mode = self._train_loop, "train"
+        self._build_loop(data_loaders[0], max_epochs)
         (first, interval), *later = workflow or phases(self.cfg)
         if first != "train" or [tuple(phase) for phase in later] not in ([], [("val", 1)]):
             raise ValueError(f"{workflow}: only one validation pass can follow the training")
         if later:
-            self.register_hook(ValLossHook(data_loaders[1], interval))
-        self._choose_updater()
+            self._measure_losses_every(interval, data_loaders[1])
         mmengine.runner.Runner.train(self)
+
+    def _build_loop(self, data_loader: Any, max_epochs: int | None = None) -> None:
+        check_samplers(self.cfg, data_loader)
+        loop = dict(self.cfg.train_cfg)
+        length = dict(max_epochs=max_epochs or self.max_epochs)
+        loop.update(length if self.by_epoch else dict(max_iters=self.max_iters))
+        self._train_dataloader = self.data_loader = data_loader
+        self._train_loop = self.build_train_loop(loop)
+        self._train_loop._epoch, self._train_loop._iter = self.epoch, self.iter
+        self.progress, self.mode = self._train_loop, "train"
+        self._choose_updater()
+
+    def _measure_losses_every(self, interval: int, data_loader: Any) -> None:
+        self.register_hook(ValLossHook(data_loader, interval))
 
     def run_iter(self, data_batch: Any, train_mode: bool, **kwargs: Any) -> None:
         """One forward pass outside mmengine's loop. It updates no parameters."""
@@ -105,24 +143,57 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
 
     def register_hook(self, hook: Any, priority: Any = None) -> None:
         if isinstance(hook, dict):
+            check_hook(hook)
             options = dict(hook)
             stated = options.pop("priority", None)
             hook, priority = HOOKS.build(options), stated if priority is None else priority
-        super().register_hook(hook, priority)
+        check_hook(hook)
+        # One without an interval is what a subclass builds when it is given no checkpoint_config.
+        is_spare = type(hook) is mmengine.hooks.CheckpointHook and hook.interval < 0
+        if not (is_spare and hasattr(self, "optim_wrapper")):
+            super().register_hook(hook, priority)
 
     register_hook_from_cfg = register_hook
 
     def register_custom_hooks(self, hooks: Any) -> None:
         super().register_custom_hooks([hooks] if isinstance(hooks, (dict, Hook)) else hooks or [])
 
-    def register_optimizer_hook(self, hook: Any) -> None:
-        """Leave updates to the project's own hook. Plain options are in ``optim_wrapper``."""
-        if isinstance(hook, Hook) and self._updates:
-            self.register_hook(hook, "ABOVE_NORMAL")
-            self._updates = False
+    def register_training_hooks(
+        self,
+        lr_config: Any = None,
+        optimizer_config: Any = None,
+        checkpoint_config: Any = None,
+        log_config: Any = None,
+        momentum_config: Any = None,
+        timer_config: Any = None,
+        custom_hooks_config: Any = None,
+    ) -> None:
+        """For a subclass that has its own version of this."""
+        self.register_optimizer_hook(optimizer_config)
+        self.register_custom_hooks(custom_hooks_config)
+
+    def _set_in_config(self, section: Any) -> None:
+        """An override of ``register_training_hooks`` calls these, but the config has done it."""
+
+    register_lr_hook = register_momentum_hook = register_checkpoint_hook = _set_in_config
+    register_timer_hook = register_logger_hooks = _set_in_config
+
+    def register_optimizer_hook(self, optimizer_config: Any) -> None:
+        """Leave updates to the project's own hook, or with None to nobody.
+
+        Plain options are in ``optim_wrapper``. A hook that the config names is registered already.
+        """
+        if "optimizer" not in self.cfg.get("default_hooks", {}):
+            self._updates = isinstance(optimizer_config, dict)
+            if isinstance(optimizer_config, Hook):
+                self.register_hook(optimizer_config, "ABOVE_NORMAL")
 
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
+        if "_val_" in fn_name:
+            announce_validation(self, fn_name)
+            return
         if fn_name == "before_train_epoch":
+            self.epoch_number = self.epoch + 1
             self.log_buffer.clear()
         elif fn_name == "before_train_iter":
             self._inner_iter, self.data_batch = kwargs["batch_idx"], kwargs["data_batch"]
@@ -225,7 +296,9 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
         # The training function registers the sampler's hook where it wants one.
         hooks = {"sampler_seed": None, **copy.deepcopy(cfg.get("default_hooks") or {})}
         # "optimizer" names the project's own hook, or is None where the detector updates itself.
-        self._updates = "optimizer" not in hooks
+        # A subclass that registers the training hooks itself also registers what updates.
+        is_stock = type(self).register_training_hooks is BaseRunner.register_training_hooks
+        self._updates = is_stock and "optimizer" not in hooks
         if hooks.get("optimizer") is None:
             hooks.pop("optimizer", None)
         saving = hooks.setdefault("checkpoint", dict(type="CheckpointHook", interval=1))
@@ -249,6 +322,8 @@ class BaseRunner(RunnerState, mmengine.runner.Runner):
             }
 
         def wrap(one: Any) -> Any:
+            # As before torch 2, also for the project's own hooks; see ``update_parameters``.
+            one.zero_grad = partial(one.zero_grad, set_to_none=False)
             return self.build_optim_wrapper(dict(copy.deepcopy(options), optimizer=one))
 
         if isinstance(optimizer, dict):

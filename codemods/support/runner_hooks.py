@@ -29,8 +29,36 @@ def _takes_more_than_runner(function: Callable[..., Any]) -> bool:
     return keywords or not {"batch_idx", "metrics", "checkpoint"}.isdisjoint(parameters)
 
 
+def announce_validation(runner: Any, stage: str) -> None:
+    """mmengine's own hooks expect its validation loop, so only the project's hear of this one."""
+    if stage == "before_val_epoch":
+        runner.log_buffer.clear()
+    elif stage == "after_val_epoch":
+        runner.log_buffer.average()
+    for hook in runner.hooks:
+        if isinstance(hook, Hook):
+            getattr(hook, stage)(runner)
+    runner.log_buffer.publish(runner)
+
+
+@torch.no_grad()
+def measure_losses(runner: Any, data_loader: Any, batches: Any = None) -> None:
+    """Log the mean of the detector's ``val_step`` over a loader, or over some of its batches."""
+    training_data = runner.data_loader
+    runner.mode, runner.data_loader = "val", data_loader
+    runner.model.eval()
+    runner.call_hook("before_val_epoch")
+    for index, batch in enumerate(batches or data_loader):
+        runner._inner_iter, runner.data_batch = index, batch
+        runner.call_hook("before_val_iter")
+        runner.run_iter(batch, train_mode=False)
+        runner.call_hook("after_val_iter")
+    runner.call_hook("after_val_epoch")
+    runner.mode, runner.data_loader = "train", training_data
+
+
 class ValLossHook(Hook):
-    """Logs the mean of the detector's ``val_step`` over a data set, every few epochs or steps."""
+    """Measures the validation losses every few epochs or steps."""
 
     priority = "LOWEST"
 
@@ -41,30 +69,8 @@ class ValLossHook(Hook):
     def after_train_epoch(self, runner: Any) -> None:
         last = self.is_last_epoch(runner)
         if runner.by_epoch and (last or self.every_n_epochs(runner, self.interval)):
-            self.measure(runner, self.data_loader)
+            measure_losses(runner, self.data_loader)
 
     def after_train_iter(self, runner: Any) -> None:
         if not runner.by_epoch and self.every_n_iters(runner, self.interval):
-            self.measure(runner, [next(iter(self.data_loader))])
-
-    @torch.no_grad()
-    def measure(self, runner: Any, batches: Any) -> None:
-        def announce(stage: str) -> None:
-            for hook in runner.hooks:
-                if isinstance(hook, Hook):
-                    getattr(hook, stage)(runner)
-
-        training_data = runner.data_loader
-        runner.mode, runner.data_loader = "val", self.data_loader
-        runner.model.eval()
-        runner.log_buffer.clear()
-        announce("before_val_epoch")
-        for index, batch in enumerate(batches):
-            runner._inner_iter, runner.data_batch = index, batch
-            announce("before_val_iter")
-            runner.run_iter(batch, train_mode=False)
-            announce("after_val_iter")
-            runner.log_buffer.publish(runner)
-        runner.log_buffer.average()
-        announce("after_val_epoch")
-        runner.mode, runner.data_loader = "train", training_data
+            measure_losses(runner, self.data_loader, [next(iter(self.data_loader))])

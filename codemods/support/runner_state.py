@@ -20,6 +20,7 @@ class RunnerState:
     progress: Any
     optim_wrapper: Any
     model: Any
+    _wrap_optimizer: Any
 
     epoch = _epoch = _on_loop("_epoch")
     iter = _iter = _on_loop("_iter")
@@ -30,6 +31,9 @@ class RunnerState:
     data_loader: Any = None
     data_batch: Any = None
     _inner_iter = 0
+    _optimizer: Any = None
+    epoch_number = 1
+    """The epoch that was last started, counted from 1."""
 
     @property
     def inner_iter(self) -> int:
@@ -46,7 +50,21 @@ class RunnerState:
 
     @property
     def optimizer(self) -> Any:
-        return bare(self.optim_wrapper)
+        return bare(self.optim_wrapper) if hasattr(self, "optim_wrapper") else self._optimizer
+
+    @optimizer.setter
+    def optimizer(self, optimizer: Any) -> None:
+        self._optimizer = optimizer
+        if hasattr(self, "optim_wrapper"):
+            self.optim_wrapper = self._wrap_optimizer(optimizer)
+
+    @property
+    def work_dir(self) -> str:
+        return self._work_dir
+
+    @work_dir.setter
+    def work_dir(self, work_dir: str) -> None:
+        self._work_dir: str = work_dir
 
     @property
     def timestamp(self) -> str:

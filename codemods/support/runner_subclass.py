@@ -1,4 +1,4 @@
-"""The base of a project's own runner, whose ``train`` and ``run_iter`` mmengine's loop calls."""
+"""The base of a project's own runner, which may override any method that mmcv's had."""
 
 from __future__ import annotations
 
@@ -8,20 +8,37 @@ from mmengine.dist import is_main_process
 from mmengine.runner import EpochBasedTrainLoop
 
 from . import runner as stock
+from .runner_hooks import measure_losses
 
 
 class _Loop(EpochBasedTrainLoop):
+    val_loss_interval = 0
+    val_loader: Any = None
+
     def run_epoch(self) -> None:
+        self.runner.mode = "train"
         self.runner.train(self.dataloader)
+        interval = self.val_loss_interval
+        if interval and (self.epoch % interval == 0 or self.epoch == self.max_epochs):
+            self.runner.val(self.val_loader)
 
 
 class EpochBasedRunner(stock.EpochBasedRunner):
     """Has the methods that a subclass may override, with the arguments that they always had."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # mmengine's checkpoint hook passes arguments that an override does not take.
-        self.__dict__["save_checkpoint"] = self._save_through_override
+    _in_stock_run = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        runner = super().__new__(cls)
+        # Calls from outside need work before they reach an override, whatever its constructor does.
+        runner.__dict__.update(save_checkpoint=runner._save_through_override)
+        if cls.run is not EpochBasedRunner.run:
+            runner.__dict__.update(run=runner._run_through_override)
+        return runner
+
+    def run(self, *args: Any, **kwargs: Any) -> None:
+        self._in_stock_run = True
+        super().run(*args, **kwargs)
 
     def train(self, data_loader: Any, **kwargs: Any) -> None:
         """One epoch."""
@@ -36,12 +53,23 @@ class EpochBasedRunner(stock.EpochBasedRunner):
         self.call_hook("after_train_epoch")
         self._epoch += 1
 
+    def val(self, data_loader: Any, **kwargs: Any) -> None:
+        """One pass that measures the losses."""
+        measure_losses(self, data_loader)
+
     def call_hook(self, fn_name: str, **kwargs: Any) -> None:
+        if fn_name == "after_run" and not self._in_stock_run:
+            super().call_hook("after_train")
         if fn_name.endswith("_train_iter"):
             kwargs = dict(batch_idx=self.inner_iter, data_batch=self.data_batch)
         if fn_name == "after_train_iter":
             kwargs["outputs"] = {}  # already in the log buffer
         super().call_hook(fn_name, **kwargs)
+        if fn_name == "before_run" and not self._in_stock_run:
+            # What mmengine's ``train`` does between here and the first epoch.
+            self.load_or_resume()
+            self.optim_wrapper.initialize_count_status(self.model, self.iter, self.max_iters)
+            super().call_hook("before_train")
 
     def save_checkpoint(
         self,
@@ -59,6 +87,13 @@ class EpochBasedRunner(stock.EpochBasedRunner):
 
     def _choose_updater(self, in_model: bool = False) -> None:
         super()._choose_updater(in_model)
+
+    def _measure_losses_every(self, interval: int, data_loader: Any) -> None:
+        self.train_loop.val_loss_interval, self.train_loop.val_loader = interval, data_loader
+
+    def _run_through_override(self, data_loaders: Any, *args: Any, **kwargs: Any) -> Any:
+        self._build_loop(data_loaders[0])
+        return type(self).run(self, data_loaders, *args, **kwargs)
 
     def _save_through_override(self, out_dir: str, *args: Any, **options: Any) -> None:
         known = ("filename_tmpl", "save_optimizer", "meta", "create_symlink")

@@ -10,6 +10,7 @@ import torch
 from mmengine.config import ConfigDict
 
 from .keys import LOADER_NAMES, REPLACED, SPLITS, moved
+from .unsupported import check_validation
 
 
 def refuse_old_keys(keys: Any) -> None:
@@ -49,7 +50,10 @@ def optimizer_options(cfg: Any) -> ConfigDict:
 
 def update_options(cfg: Any) -> ConfigDict:
     """``optim_wrapper`` as arguments of the project's own optimizer hook."""
-    return ConfigDict(grad_clip=cfg.optim_wrapper.get("clip_grad"), **cfg.get("update_hook", {}))
+    options = ConfigDict(grad_clip=cfg.optim_wrapper.get("clip_grad"), **cfg.get("update_hook", {}))
+    if "accumulative_counts" in cfg.optim_wrapper:
+        options.cumulative_iters = cfg.optim_wrapper.accumulative_counts
+    return options
 
 
 def amp_options(cfg: Any) -> ConfigDict | None:
@@ -62,6 +66,7 @@ def amp_options(cfg: Any) -> ConfigDict | None:
 
 def evaluation_options(cfg: Any) -> ConfigDict:
     """``val_evaluator`` and ``train_cfg.val_interval`` as arguments of the evaluation hook."""
+    check_validation(cfg)
     options = ConfigDict(cfg.get("val_evaluator") or {})
     loop = cfg.get("train_cfg") or {}
     for key, name in (("val_interval", "interval"), ("val_begin", "start")):

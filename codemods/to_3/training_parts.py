@@ -52,6 +52,22 @@ def own_class(context: Context, name: str) -> ClassInfo | None:
     return max(own, key=lambda one: bool(one.node.decorator_list), default=None)
 
 
+def own_runners(context: Context) -> list[ClassInfo]:
+    """The project's subclasses of mmcv's runners."""
+    classes = context.classes
+
+    def is_runner(base: str) -> bool:
+        return base.startswith("mmcv.") and base.rpartition(".")[2] in RUNNERS
+
+    own = (info for info in classes if not is_support(context, info.file.path))
+    return [info for info in own if any(map(is_runner, classes.outside_bases(info)))]
+
+
+def runner_overrides(context: Context) -> frozenset[str]:
+    """The methods that any of the project's runners defines."""
+    return frozenset(name for info in own_runners(context) for name in info.methods)
+
+
 def is_plain_update(context: Context, info: ClassInfo) -> bool:
     """Whether this is an optimizer hook that only clips, accumulates, or scales the loss."""
     lineage = context.classes.lineage(info)

@@ -5,36 +5,41 @@ import re
 
 import pytest
 
-from tests.helpers.projects import FIXTURES, copy_sample, upgrade, write_tree
+from tests.helpers.projects import FIXTURES, copy_sample, upgrade
 from tests.helpers.runtime import free_port
 
 pytestmark = pytest.mark.xdist_group("fork-2x")
 
 BASE = "configs/glimpse_3e.py"
-CONFIGS = ["3e", "accumulate", "own_parts", "clamp", "10_steps", "twice"]
+OWN = {
+    "twice": "optimizer = dict(lr=0.005)\noptimizer_config = dict(type='TwiceHook')\n",
+    "halves": "optimizer_config = dict(type='HalvesHook', cumulative_iters=5)\n",
+    "own_run": "runner = dict(type='ShrinkingRunner')\n"
+    "workflow = [('train', 1), ('val', 1)]\n"
+    "log_config = dict(interval=2, hooks=[dict(type='TextLoggerHook'), dict(type='TagsHook')])\n",
+}
+NOT_FOR_FORKS = {
+    "save_best": ["default_hooks.checkpoint.save_best=auto"],
+    "CocoMetric": ["val_evaluator.type=CocoMetric"],
+    "InfiniteSampler": ["train_dataloader.sampler.type=InfiniteSampler"],
+    "EMAHook": ["default_hooks.ema.type=EMAHook", "default_hooks.ema.ema_type=ExpMomentumEMA"],
+    "EarlyStopping": [
+        "default_hooks.stop.type=EarlyStoppingHook",
+        "default_hooks.stop.monitor=acc",
+    ],
+}
+CONFIGS = ["3e", "accumulate", "own_parts", "clamp", "10_steps", *OWN]
 RUNS = {name: ["train", f"configs/glimpse_{name}.py"] for name in CONFIGS}
-TWICE = """
-@HOOKS.register_module()
-class TwiceHook(OptimizerHook):
-    def after_train_iter(self, runner):
-        runner.optimizer.zero_grad()
-        runner.outputs['loss'].backward()
-        runner.optimizer.step()
-        runner.optimizer.step()
-"""
 
 
 def glimpse(folder):
-    """The sample, with a hook that calls only what the stock one calls, and yet differs."""
+    """The sample, with more hooks and runners of its own."""
     project = copy_sample("glimpse", folder)
     with (project / "mmdet/core/hooks.py").open("a") as hooks:
-        hooks.write(TWICE)
-    config = """
-        _base_ = './glimpse_3e.py'
-        optimizer = dict(lr=0.005)
-        optimizer_config = dict(_delete_=True, type='TwiceHook')
-        """
-    return write_tree(project, {"configs/glimpse_twice.py": config})
+        hooks.write((FIXTURES / "forks/glimpse_parts.txt").read_text())
+    for name, text in OWN.items():
+        (project / f"configs/glimpse_{name}.py").write_text(f"_base_ = './glimpse_3e.py'\n{text}")
+    return project
 
 
 def with_options(*options):
@@ -116,6 +121,7 @@ def new(v3, old, original, migrated):
         ),
         "refused": with_options("lr_config.step=[1]"),
     }
+    runs |= {name: with_options(*options) for name, options in NOT_FOR_FORKS.items()}
     results = run_all(v3, migrated, runs)
     results["two"]["log"] = log
     return results
@@ -205,3 +211,29 @@ def test_editing_the_new_keys_changes_the_run(new):
 def test_old_overrides_are_followed_or_refused(old, new):
     assert_same_weights(new["old_options"], old["old_options"])
     assert "param_scheduler" in new["refused"]["error"]
+
+
+@pytest.mark.parametrize("name", NOT_FOR_FORKS)
+def test_a_setting_of_mmdet_3_that_would_be_ignored_is_refused_by_name(new, name):
+    assert name in new[name]["error"]
+
+
+@pytest.mark.parametrize("name", ["3e", "10_steps", "own_run"])
+def test_the_json_log_that_tools_read_is_still_written(old, new, name):
+    def entries(run):
+        return [line for line in run["json_log"] if "mode" in line]
+
+    assert {one["mode"] for one in entries(old[name])} == {"train", "val"}
+    for ours, theirs in zip(entries(new[name]), entries(old[name]), strict=True):
+        is_training = theirs["mode"] == "train"
+        assert not is_training or ours.keys() == theirs.keys()
+        # For validation, mmcv gave the number of its batches and the next step's rate.
+        keys = theirs.keys() - {"time", "data_time"} - (set() if is_training else {"iter", "lr"})
+        keys -= {"epoch"} if name == "10_steps" else set()  # a run by steps is one epoch now
+        assert {k: ours[k] for k in keys} == pytest.approx({k: theirs[k] for k in keys}, abs=2e-4)
+
+
+def test_an_own_logger_hook_gets_the_same_values(old, new):
+    assert len(logged(old["own_run"], "train/loss")) == 6
+    for tag in ("train/loss", "val/loss", "val/error"):
+        assert logged(new["own_run"], tag) == pytest.approx(logged(old["own_run"], tag), abs=2e-4)

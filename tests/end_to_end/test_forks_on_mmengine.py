@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -58,3 +59,25 @@ def test_two_hops_equal_one_and_a_second_run_changes_nothing(tmp_path, sample):
     assert read_tree(in_steps) == read_tree(at_once)
     manual = {one["codemod"] for one in report["findings"] if one["safety"] == "manual"}
     assert manual <= {"custom-kernels"}
+
+
+def test_a_runner_with_copies_of_the_first_runners_methods_does_what_it_did(v2, v3, tmp_path):
+    old, new = (copy_sample("pairs", tmp_path / name) for name in ("old", "new"))
+    for project, options in ((old, ("--to", "2")), (new, ())):
+        shutil.copy(FIXTURES / "forks/averaging_runner.txt", project / "mmdet/core/averaging.py")
+        train, config = project / "mmdet/apis/train.py", project / "configs/pairs.py"
+        own = "obj_from_dict\nfrom mmdet.core.averaging import AveragingRunner as Runner"
+        train.write_text(train.read_text().replace("Runner, obj_from_dict", own))
+        config.write_text(config.read_text().replace("(grad_clip=", "(keep=0.75, grad_clip="))
+        findings = upgrade(project, *options)["findings"]
+        assert {one["codemod"] for one in findings if one["safety"] == "manual"} <= {
+            "custom-kernels"
+        }
+    v2.run("tools/train.py", "configs/pairs.py", "--work_dir", "run", cwd=old)
+    v3.run("tools/train.py", "configs/pairs.py", "--work_dir", "run", cwd=new)
+
+    names = ("epoch_2.pth", "average.pth")
+    pairs = [one / "run" / name for name in names for one in (old, new)]
+    output = v3.run(FIXTURES / "forks/weight_gap.py", *pairs, *pairs[1::2], cwd=new).stdout
+    *same, from_average = json.loads(output.splitlines()[-1])
+    assert max(same) < 1e-5 < 1e-4 < from_average

@@ -4,9 +4,9 @@ import ast
 
 from codemods.shared.config_uses import is_config
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.shared.support import use_support
+from codemods.shared.support import add_support, use_support
 from codemods.to_2.training.training_code import OLD_RUNNER
-from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, keyword
+from migrate.api import Context, Example, PythonFile, Shape, dotted, keyword
 
 NEW_RUNNER = "mmcv.runner.EpochBasedRunner"
 OLD_PARAMETERS = (
@@ -24,6 +24,7 @@ class EpochRunner(OwnCodeCodemod):
     """Build an `EpochBasedRunner` in place of `Runner`, and give it the number of epochs.
 
     It wants a logger where the old one took a level, and an optimizer where that also took a dict.
+    A subclass gets a base from the support package, with the old constructor and its helpers.
     """
 
     id = "epoch-runner"
@@ -58,8 +59,7 @@ class EpochRunner(OwnCodeCodemod):
         ),
         Example(
             "from mmcv.runner import Runner\n\n\nclass Mine(Runner): ...\n",
-            "from mmcv.runner import EpochBasedRunner\n\n\nclass Mine(EpochBasedRunner): ...\n",
-            findings=(Safety.REVIEW,),
+            "from mmdet.compat.first_runner import Runner\n\n\nclass Mine(Runner): ...\n",
         ),
         Example("from mmengine.runner import Runner\n\nRunner(model, work_dir)\n"),
     )
@@ -70,11 +70,15 @@ class EpochRunner(OwnCodeCodemod):
             if isinstance(parent, ast.Call) and parent.func is node:
                 _rebuild(file, parent, context)
                 continue
-            file.replace(node, file.require(NEW_RUNNER))
-            if isinstance(parent, ast.ClassDef):
-                message = f"{parent.name} now extends EpochBasedRunner, whose constructor differs"
-                fix = "pass it a logger and not a level, and check the methods that it overrides"
-                context.report(Safety.REVIEW, file.path, parent, message, fix)
+            if isinstance(parent, ast.ClassDef) and isinstance(node, ast.Name):
+                base = f"{add_support(context, 'first_runner')}.Runner"
+                for alias, name in file.imported():
+                    if name in OLD_RUNNER:
+                        file.move_import(alias, base)
+            elif isinstance(parent, ast.ClassDef):
+                file.replace(node, use_support(context, file, "first_runner.Runner"))
+            else:
+                file.replace(node, file.require(NEW_RUNNER))
         for call in file.calls(NEW_RUNNER):
             if epochs := _take_epochs_from_run(file, call):
                 with file.edit_call(call) as edit:

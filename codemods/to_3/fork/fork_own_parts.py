@@ -24,7 +24,7 @@ STOCK_UPDATE_KEYS = ("type", "grad_clip", "cumulative_iters", "detect_anomalous_
 
 
 class OwnParts(ConfigCodemod):
-    """Keep the learning-rate policy, optimizer hook or runner that a fork defines itself.
+    """Keep the learning-rate policy, optimizer hook, logger or runner that a fork defines itself.
 
     They are named in `default_hooks` and `runner_type`. A runner or hook that only added apex, or
     gradient accumulation, gives way to `optim_wrapper`.
@@ -65,6 +65,8 @@ class OwnParts(ConfigCodemod):
             config.move("optimizer_config", "default_hooks.optimizer")
         if isinstance(config.get("runner"), dict):
             _runner(config, context)
+        if isinstance(config.find("log_config.hooks"), list):
+            _loggers(config, context)
 
 
 def _schedule(config: Config, context: Context) -> None:
@@ -98,10 +100,21 @@ def _updater(config: Config, context: Context) -> None:
     as_mmcv_settings(config)
 
 
+def _loggers(config: Config, context: Context) -> None:
+    hooks = config["log_config"]["hooks"]
+    for hook in [one for one in hooks if isinstance(one, dict)]:
+        own = own_class(context, str(hook.get("type")))
+        if own and own.node.decorator_list and context.classes.inherits(own, "LoggerHook"):
+            hooks.remove(hook)
+            hook.setdefault("interval", config.whole.find("log_config.interval", 10))
+            config.put(f"default_hooks.{own.name}", hook, like=config.key("log_config"))
+
+
 def _builds_own_hook(context: Context) -> bool:
-    files = context.python_files("register_optimizer_hook")
+    registrars = ("register_optimizer_hook", "register_training_hooks")
+    files = context.python_files(*registrars)
     own = (file for file in files if not is_support(context, file.path))
-    return any(file.calls_named("register_optimizer_hook") for file in own)
+    return any(file.calls_named(*registrars) for file in own)
 
 
 def _runner(config: Config, context: Context) -> None:

@@ -2,11 +2,17 @@ import ast
 
 from codemods.shared.config_uses import Access, accesses, config_in_reach, is_config
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.to_3.training_parts import RUNNERS, is_apex_runner
+from codemods.to_3.training_parts import RUNNERS, own_runners, runner_overrides
 from migrate.api import ClassInfo, Context, Example, PythonFile, Safety, Shape, keyword
 
 LENGTHS = (("total_epochs",), ("runner", "max_epochs"))
-NEVER_CALLED = ("run", "val", "register_training_hooks", "register_lr_hook")
+#: The config's `param_scheduler` and `default_hooks` do what these did.
+NEVER_CALLED = (
+    *("register_lr_hook", "register_lr_hooks", "register_momentum_hook"),
+    *("register_checkpoint_hook", "register_logger_hooks"),
+)
+#: mmengine's loop by steps has no place for these.
+NEVER_CALLED_BY_STEPS = ("run", "train", "val", "save_checkpoint")
 
 
 class RunnerCalls(OwnCodeCodemod):
@@ -14,7 +20,8 @@ class RunnerCalls(OwnCodeCodemod):
 
     The training function still builds the model, the data loaders and the optimizer, and
     registers its hooks. The runner in the support package subclasses mmengine's `Runner`, and
-    takes its loop, schedule and hooks from the config.
+    takes its loop, schedule and hooks from the config. A runner of the fork's own keeps its
+    constructor and its methods.
     """
 
     id = "fork-runner"
@@ -44,10 +51,10 @@ class RunnerCalls(OwnCodeCodemod):
         ),
         Example(
             """
-            from mmcv.runner import EpochBasedRunner
+            from mmcv.runner import IterBasedRunner
 
 
-            class TwoPhase(EpochBasedRunner):
+            class TwoPhase(IterBasedRunner):
                 def run(self, loaders, workflow):
                     pass
             """,
@@ -58,8 +65,8 @@ class RunnerCalls(OwnCodeCodemod):
 
     def run(self, context: Context) -> None:
         super().run(context)
-        for info in context.classes:
-            if context.selected(info.file.path) and _is_old_runner(context, info):
+        for info in own_runners(context):
+            if context.selected(info.file.path):
                 _check_overrides(context, info)
         if context.project.package_path and not context.record.outcome:
             context.describe_outcome(
@@ -78,9 +85,13 @@ class RunnerCalls(OwnCodeCodemod):
                     file.replace(section, file.code(reads[section].root))
                 elif not is_config(file, context, section):
                     _report_no_config(file, context, call)
-            elif _builds_runner(context, file, name) and keyword(call, "cfg") is None:
-                _pass_config(file, context, call, lengths)
-        for call in file.calls_named("run"):
+            elif _builds_runner(context, file, name):
+                if (given := keyword(call, "cfg")) is None:
+                    _pass_config(file, context, call, lengths)
+                elif not is_config(file, context, given):
+                    _report_no_config(file, context, call)
+        # A project's own `run` keeps its arguments.
+        for call in () if "run" in context.once(runner_overrides) else file.calls_named("run"):
             phases = reads.get(keyword(call, "workflow", 1))
             if phases and phases.path == ("workflow",):
                 with file.edit_call(call) as edit:
@@ -94,12 +105,7 @@ def _builds_runner(context: Context, file: PythonFile, name: str) -> bool:
     if name.startswith("mmcv."):
         return name.rpartition(".")[2] in RUNNERS
     info = context.classes.get(name, file.path)
-    return info is not None and _is_old_runner(context, info)
-
-
-def _is_old_runner(context: Context, info: ClassInfo) -> bool:
-    bases = context.classes.outside_bases(info)
-    return any(one.startswith("mmcv.") and one.rpartition(".")[2] in RUNNERS for one in bases)
+    return info is not None and info in own_runners(context)
 
 
 def _pass_config(
@@ -122,14 +128,9 @@ def _report_no_config(file: PythonFile, context: Context, call: ast.Call) -> Non
 
 def _check_overrides(context: Context, info: ClassInfo) -> None:
     by_epoch = context.classes.inherits(info, "EpochBasedRunner", "Runner")
-    uncalled = NEVER_CALLED if by_epoch else (*NEVER_CALLED, "train", "save_checkpoint")
+    uncalled = NEVER_CALLED if by_epoch else (*NEVER_CALLED, *NEVER_CALLED_BY_STEPS)
     for name, method in info.methods.items():
         if name in uncalled:
             message = f"{info.name}.{name} replaces a part of mmcv's loop that mmengine's lacks"
             fix = "move what it adds into a hook, and delete the method"
             context.report(Safety.MANUAL, info.file.path, method, message, fix)
-    constructor = info.methods.get("__init__")
-    if constructor and constructor.args.kwarg is None and not is_apex_runner(info):
-        fix = "accept **kwargs and pass them to super().__init__"
-        message = f"{info.name} must pass the config on to its base class"
-        context.report(Safety.MANUAL, info.file.path, constructor, message, fix)

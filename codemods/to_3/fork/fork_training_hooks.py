@@ -3,13 +3,19 @@ import ast
 from codemods.shared.config_uses import accesses, config_in_reach
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.pruning import assignments_to, prune
-from codemods.to_3.training_parts import MMCV_OPTIMIZER_HOOKS, is_apex, is_plain_update
+from codemods.to_3.training_parts import (
+    MMCV_OPTIMIZER_HOOKS,
+    is_apex,
+    is_plain_update,
+    runner_overrides,
+)
 from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, keyword, last_name
 
 SECTIONS = (
     *("lr_config", "optimizer_config", "checkpoint_config", "log_config", "momentum_config"),
     *("timer_config", "custom_hooks_config"),
 )
+SET_IN_CONFIG = ("lr_config", "checkpoint_config", "log_config", "momentum_config")
 REGISTRARS = {
     "register_training_hooks": SECTIONS,
     "register_lr_hook": ("lr_config",),
@@ -20,6 +26,14 @@ REGISTRARS = {
     "register_logger_hooks": ("log_config",),
     "register_timer_hook": ("timer_config",),
 }
+OWN_RUNNER = """
+from mmcv.runner import EpochBasedRunner
+
+class Mine(EpochBasedRunner):
+    def register_training_hooks(self, lr_config, optimizer_config):
+        self.register_lr_hook(lr_config)
+        self.register_hook(Teacher(lr_config['step'], **optimizer_config))
+"""
 
 
 class TrainingHooks(OwnCodeCodemod):
@@ -27,7 +41,8 @@ class TrainingHooks(OwnCodeCodemod):
 
     The schedule, the update step, checkpoints and logging come from `param_scheduler`,
     `optim_wrapper` and `default_hooks`. The statements that only chose an optimizer hook or set up
-    apex go too. An optimizer hook with logic of its own stays in charge of the update.
+    apex go too. An optimizer hook with logic of its own stays in charge of the update, and a
+    runner's own `register_training_hooks` is still called.
     """
 
     id = "fork-training-hooks"
@@ -74,13 +89,26 @@ class TrainingHooks(OwnCodeCodemod):
             """,
             findings=(Safety.REVIEW, Safety.MANUAL),
         ),
+        Example(
+            "runner.register_training_hooks(cfg.lr_config, cfg.optimizer_config)\n",
+            "runner.register_training_hooks(None, cfg.optimizer_config)\n",
+            given={"mmdet/runner.py": OWN_RUNNER},
+            findings=(Safety.MANUAL,),
+        ),
         Example("def train(runner):\n    runner.register_hook(Timer())\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
         for call in file.calls_named(*REGISTRARS):
-            if isinstance(call.func, ast.Attribute) and isinstance(file.parent(call), ast.Expr):
+            method = file.enclosing(call, ast.FunctionDef)
+            is_statement = isinstance(file.parent(call), ast.Expr)
+            if method and method.name in REGISTRARS:
+                continue  # a runner's own way of registering: the support runner answers its calls
+            if isinstance(call.func, ast.Attribute) and is_statement:
                 _Registration(file, context, call).replace()
+        for method in file.nodes(ast.FunctionDef):
+            if method.name == "register_training_hooks":
+                _check_override(file, context, method)
         for call in file.calls_named("initialize"):
             if is_apex(file, call.func, "initialize"):
                 _drop_apex(file, context, call)
@@ -98,6 +126,9 @@ class _Registration:
         file, call = self.file, self.call
         assert isinstance(call.func, ast.Attribute)
         runner, statement = file.code(call.func.value), file.statement(call)
+        if self.method == "register_training_hooks" and self.context.once(_is_overridden):
+            self._keep_for_override()
+            return
         doomed: list[ast.stmt] = []
         lines = []
         for position, section in enumerate(REGISTRARS[self.method]):
@@ -117,9 +148,7 @@ class _Registration:
                 fix = "optim_wrapper's accumulation and loss scaling do not reach that hook"
                 self.context.report(Safety.REVIEW, file.path, value, message, fix)
             elif section != "timer_config":
-                message = f"`{file.code(value)}` was built in code and passed as {section}"
-                fix = "say the same in param_scheduler or default_hooks, or use register_hook()"
-                self.context.report(Safety.MANUAL, file.path, value, message, fix)
+                self._report_built(value, section)
         cfg = config_in_reach(file, self.context, call)
         reads_hooks = any(one.path[0] == "custom_hooks" for one in self.found)
         if (
@@ -134,6 +163,21 @@ class _Registration:
         else:
             file.remove(statement, comments=False)
         prune(file, doomed)
+
+    def _keep_for_override(self) -> None:
+        """The runner's own method still chooses who updates; the config sets up the rest."""
+        for position, section in enumerate(SECTIONS):
+            value = keyword(self.call, section, position)
+            if value is not None and section in SET_IN_CONFIG:
+                if self._is_from_config(value, section):
+                    self.file.replace(value, "None")
+                else:
+                    self._report_built(value, section)
+
+    def _report_built(self, value: ast.expr, section: str) -> None:
+        message = f"`{self.file.code(value)}` was built in code and passed as {section}"
+        fix = "say the same in param_scheduler or default_hooks, or use register_hook()"
+        self.context.report(Safety.MANUAL, self.file.path, value, message, fix)
 
     def _reads_of(self, value: ast.expr) -> int:
         names = self.file.nodes(ast.Name, self.scope)
@@ -161,6 +205,28 @@ class _Registration:
         )
 
 
+def _is_overridden(context: Context) -> bool:
+    return not context.once(runner_overrides).isdisjoint(
+        ("register_training_hooks", "register_optimizer_hook")
+    )
+
+
+def _check_override(file: PythonFile, context: Context, method: ast.FunctionDef) -> None:
+    """It now gets None for the sections that the config sets up, so it must only hand them on."""
+    for name in file.nodes(ast.Name, method):
+        is_section = name.id in SET_IN_CONFIG and isinstance(name.ctx, ast.Load)
+        above = file.parent(name)
+        call = file.parent(above) if isinstance(above, ast.keyword) else above
+        callee = last_name(call.func) if isinstance(call, ast.Call) else None
+        is_handed_on = callee in (*REGISTRARS, "build_hook") or isinstance(
+            above, ast.Compare | ast.If | ast.BoolOp
+        )
+        if is_section and not is_handed_on:
+            message = f"{name.id} is None here now: the config sets up that part by itself"
+            fix = "read param_scheduler or default_hooks from self.cfg"
+            context.report(Safety.MANUAL, file.path, name, message, fix)
+
+
 def _drop_apex(file: PythonFile, context: Context, call: ast.Call) -> None:
     """Remove the set-up of apex, where the config switched it on."""
     reads = {a.root for a in accesses(file, context) if a.path[0] in ("optimizer_config", "fp16")}
@@ -173,7 +239,7 @@ def _drop_apex(file: PythonFile, context: Context, call: ast.Call) -> None:
 
     guards = (one for one in file.ancestors(call) if isinstance(one, ast.If))
     switches = [one for one in guards if not one.orelse and is_switch(one.test)]
-    if switches and all(_sets_up_apex(file, one) for one in switches[-1].body):
+    if switches := [one for one in switches if _sets_up_apex(file, one)]:
         gone = prune(file, switches[-1:])
         _drop_guarded_import(file, gone)
         message = "apex is no longer used: a config turns mixed precision on with AmpOptimWrapper"

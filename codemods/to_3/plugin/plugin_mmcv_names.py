@@ -6,7 +6,7 @@ from codemods.to_3.model_zoo import follow_model_zoo
 from codemods.to_3.plugin_code import PLUGIN
 from migrate.api import Context, Example, PythonFile, Safety
 
-_SHARED = ("containers", "registry", "logs", "checkpoints", "gradients", "optimizers")
+_SHARED = ("containers", "registry", "logs", "checkpoints", "gradients", "optimizers", "host")
 
 
 class PluginMmcvNames(MmcvImports):
