@@ -9,15 +9,15 @@ TEST_LOOPS = ("single_gpu_test", "multi_gpu_test")
 class ForkFaults(OwnCodeCodemod):
     """Name what will not work in a migrated fork although no edit is due.
 
-    That is a reader of mmcv's JSON logs, and a fault that forks bring with them: a test loop that
-    was changed to return several things, while the evaluation hook still expects one list.
+    That is a fault that forks bring with them: a test loop that was changed to return several
+    things, while the evaluation hook still expects one list.
     """
 
     id = "fork-loose-ends"
     version = "3.0"
     safety = Safety.REVIEW
     shapes = (Shape.FORK,)
-    triggers = ("json", *TEST_LOOPS)
+    triggers = TEST_LOOPS
     examples = (
         Example(
             """
@@ -29,16 +29,6 @@ class ForkFaults(OwnCodeCodemod):
                 def after_train_epoch(self, runner):
                     results = multi_gpu_test(runner.model)
                     self.evaluate(runner, results)
-            """,
-            findings=(Safety.REVIEW,),
-        ),
-        Example(
-            """
-            import json
-
-
-            def epochs(log):
-                return [json.loads(line)['epoch'] for line in log]
             """,
             findings=(Safety.REVIEW,),
         ),
@@ -57,12 +47,6 @@ class ForkFaults(OwnCodeCodemod):
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
-        for call in file.calls("json.loads"):
-            function = file.enclosing(call, ast.FunctionDef)
-            if function and any(one.value == "epoch" for one in file.nodes(ast.Constant, function)):
-                message = "this reads mmcv's .log.json files, which new runs do not write"
-                fix = "read WORK_DIR/TIME/vis_data/scalars.json, whose lines have no `mode`"
-                context.report(Safety.REVIEW, file.path, function, message, fix)
         for call in file.calls_named(*TEST_LOOPS):
             if _is_evaluated_whole(file, call) and _returns_several(context, file, call):
                 name = last_name(call.func)

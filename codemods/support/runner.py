@@ -231,27 +231,22 @@ class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
     def save_checkpoint(
         self,
         out_dir: str,
-        filename_tmpl: str | None = None,
-        file_client_args: Any = None,
-        *,
+        filename_tmpl: str = "epoch_{}.pth",
+        save_optimizer: bool = True,
         meta: dict[str, Any] | None = None,
         create_symlink: bool = True,
-        **options: Any,
     ) -> None:
         """Also store the script's ``meta`` and the class names, and link ``latest.pth``."""
-        default, done = (
-            ("epoch_{}.pth", self.epoch) if self.by_epoch else ("iter_{}.pth", self.iter)
-        )
-        name = (options.pop("filename", filename_tmpl) or default).format(done + 1)
+        name = filename_tmpl.format((self.epoch if self.by_epoch else self.iter) + 1)
         path = Path(out_dir, name)
         if create_symlink:
             self.meta.setdefault("hook_msgs", {})["last_ckpt"] = str(path)
-        meta = {**self._checkpoint_meta, **self.meta, **(meta or {})}
+        meta = {**self.checkpoint_meta, **self.meta, **(meta or {})}
         if getattr(self.model.module, "CLASSES", None) is not None:
             meta["CLASSES"] = self.model.module.CLASSES
         # Schedulers are replayed when a run resumes, so their state is not needed.
-        options = {"by_epoch": self.by_epoch, **options, "save_param_scheduler": False}
-        super().save_checkpoint(out_dir, name, file_client_args, meta=meta, **options)
+        options = dict(save_optimizer=save_optimizer, save_param_scheduler=False, meta=meta)
+        super().save_checkpoint(out_dir, name, by_epoch=self.by_epoch, **options, **self.storage)
         if create_symlink and path.is_file():
             _link(path.with_name("latest.pth"), path)
 
@@ -302,7 +297,10 @@ class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
         if hooks.get("optimizer") is None:
             hooks.pop("optimizer", None)
         saving = hooks.setdefault("checkpoint", dict(type="CheckpointHook", interval=1))
-        self._checkpoint_meta = dict(saving.pop("meta", {})) if saving else {}
+        self.checkpoint_meta = dict(saving.pop("meta", {})) if saving else {}
+        self.storage = {
+            k: saving[k] for k in saving or () if k in ("backend_args", "file_client_args")
+        }
         if saving:
             # Saved before evaluation, so that a failure there does not cost the epoch.
             saving.setdefault("priority", "NORMAL")
@@ -349,6 +347,16 @@ class EpochBasedRunner(BaseRunner):
 @RUNNERS.register_module()
 class IterBasedRunner(BaseRunner):
     """Runs ``train_cfg.max_iters`` steps."""
+
+    def save_checkpoint(  # type: ignore[override]
+        self,
+        out_dir: str,
+        filename_tmpl: str = "iter_{}.pth",
+        meta: dict[str, Any] | None = None,
+        save_optimizer: bool = True,
+        create_symlink: bool = True,
+    ) -> None:
+        super().save_checkpoint(out_dir, filename_tmpl, save_optimizer, meta, create_symlink)
 
 
 def build_runner(cfg: Any, default_args: dict[str, Any] | None = None) -> BaseRunner:

@@ -7,6 +7,7 @@ import inspect
 from typing import Any, Callable
 
 import torch
+from mmengine.hooks import CheckpointHook
 
 from .hooks import Hook
 
@@ -17,9 +18,27 @@ def call_stage(hook: Any, stage: str, runner: Any, arguments: dict[str, Any]) ->
     if isinstance(hook, Hook) and stage not in Hook.stages:
         return
     method = getattr(hook, stage, None)
+    if isinstance(hook, CheckpointHook):
+        runner = _ForCheckpointHook(runner)
     if method is not None:
         takes_more = _takes_more_than_runner(getattr(method, "__func__", method))
         method(runner, **(arguments if takes_more else {}))
+
+
+class _ForCheckpointHook:
+    """The runner, whose ``save_checkpoint`` takes mmcv's arguments: a project may replace it."""
+
+    def __init__(self, runner: Any) -> None:
+        self.runner = runner
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.runner, name)
+
+    def save_checkpoint(self, out_dir: str, filename: str, *_: Any, **options: Any) -> None:
+        kept = {key: options[key] for key in ("save_optimizer", "create_symlink") if key in options}
+        meta = {**self.runner.checkpoint_meta, **options["meta"]}
+        if self.runner.rank == 0:
+            self.runner.save_checkpoint(out_dir, filename_tmpl=filename, meta=meta, **kept)
 
 
 @functools.lru_cache(maxsize=None)

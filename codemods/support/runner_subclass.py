@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from mmengine.dist import is_main_process
 from mmengine.runner import EpochBasedTrainLoop
 
 from . import runner as stock
@@ -30,9 +29,7 @@ class EpochBasedRunner(stock.EpochBasedRunner):
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         runner = super().__new__(cls)
-        # Calls from outside need work before they reach an override, whatever its constructor does.
-        runner.__dict__.update(save_checkpoint=runner._save_through_override)
-        if cls.run is not EpochBasedRunner.run:
+        if cls.run is not EpochBasedRunner.run:  # the loop must exist before an override starts
             runner.__dict__.update(run=runner._run_through_override)
         return runner
 
@@ -71,17 +68,6 @@ class EpochBasedRunner(stock.EpochBasedRunner):
             self.optim_wrapper.initialize_count_status(self.model, self.iter, self.max_iters)
             super().call_hook("before_train")
 
-    def save_checkpoint(
-        self,
-        out_dir: str,
-        filename_tmpl: str = "epoch_{}.pth",
-        save_optimizer: bool = True,
-        meta: dict[str, Any] | None = None,
-        create_symlink: bool = True,
-    ) -> None:
-        options = dict(save_optimizer=save_optimizer, create_symlink=create_symlink)
-        super().save_checkpoint(out_dir, filename_tmpl, meta=meta, **options)
-
     def build_train_loop(self, loop: Any) -> Any:
         return super().build_train_loop(dict(loop, type=_Loop) if isinstance(loop, dict) else loop)
 
@@ -94,10 +80,3 @@ class EpochBasedRunner(stock.EpochBasedRunner):
     def _run_through_override(self, data_loaders: Any, *args: Any, **kwargs: Any) -> Any:
         self._build_loop(data_loaders[0])
         return type(self).run(self, data_loaders, *args, **kwargs)
-
-    def _save_through_override(self, out_dir: str, *args: Any, **options: Any) -> None:
-        known = ("filename_tmpl", "save_optimizer", "meta", "create_symlink")
-        kept = {name: options[name] for name in known if name in options}
-        kept["meta"] = {**self._checkpoint_meta, **(kept.get("meta") or {})}
-        if is_main_process():
-            type(self).save_checkpoint(self, out_dir, *args[:1], **kept)

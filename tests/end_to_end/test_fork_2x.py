@@ -13,7 +13,8 @@ pytestmark = pytest.mark.xdist_group("fork-2x")
 BASE = "configs/glimpse_3e.py"
 OWN = {
     "twice": "optimizer = dict(lr=0.005)\noptimizer_config = dict(type='TwiceHook')\n",
-    "halves": "optimizer_config = dict(type='HalvesHook', cumulative_iters=5)\n",
+    "halves": "optimizer_config = dict(type='HalvesHook', cumulative_iters=5)\n"
+    "custom_hooks = [dict(type='SpareCopyHook')]\n",
     "own_run": "runner = dict(type='ShrinkingRunner')\n"
     "workflow = [('train', 1), ('val', 1)]\n"
     "log_config = dict(interval=2, hooks=[dict(type='TextLoggerHook'), dict(type='TagsHook')])\n",

@@ -5,14 +5,14 @@ from codemods.shared.pruning import assignments_to
 from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, last_name
 
 #: Methods that mmengine's runner calls with other arguments, or not at all.
-_CHANGED = ("save_checkpoint", "resume", "train", "val", "run_iter", "call_hook")
+_CHANGED = ("resume", "train", "val", "run_iter", "call_hook")
 
 
 class RunnerPatches(OwnCodeCodemod):
     """Report a method of the runner that the project replaces while it runs.
 
-    The replacement was written for mmcv's arguments, and would fail only when it is first called,
-    such as at the first checkpoint.
+    The replacement was written for mmcv's arguments, and would fail only when it is first called.
+    `save_checkpoint` still gets those arguments, so it may be replaced.
     """
 
     id = "runner-patches"
@@ -21,7 +21,7 @@ class RunnerPatches(OwnCodeCodemod):
     safety = Safety.MANUAL
     triggers = ("unner",)
     examples = (
-        Example("runner.save_checkpoint = copying\n", findings=(Safety.MANUAL,)),
+        Example("runner.save_checkpoint = copying\n"),
         Example("loop = build_runner(cfg)\nloop.resume = skip\n", findings=(Safety.MANUAL,)),
         Example("runner.timestamp = timestamp\n"),
     )
@@ -32,8 +32,6 @@ class RunnerPatches(OwnCodeCodemod):
             if is_patch and _is_runner(file, use.value):
                 message = f"this replaces the runner's {use.attr}, which mmengine calls differently"
                 fix = "delete the patch, or move what it adds into a hook"
-                if use.attr == "save_checkpoint":
-                    fix += "; the runner already copies latest.pth where it cannot link it"
                 context.report(Safety.MANUAL, file.path, use, message, fix)
 
 

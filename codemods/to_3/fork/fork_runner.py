@@ -12,7 +12,7 @@ NEVER_CALLED = (
     *("register_checkpoint_hook", "register_logger_hooks"),
 )
 #: mmengine's loop by steps has no place for these.
-NEVER_CALLED_BY_STEPS = ("run", "train", "val", "save_checkpoint")
+NEVER_CALLED_BY_STEPS = ("run", "train", "val")
 
 
 class RunnerCalls(OwnCodeCodemod):
