@@ -348,7 +348,7 @@ class EpochBasedRunner(BaseRunner):
 class IterBasedRunner(BaseRunner):
     """Runs ``train_cfg.max_iters`` steps."""
 
-    def save_checkpoint(  # type: ignore[override]
+    def save_checkpoint(
         self,
         out_dir: str,
         filename_tmpl: str = "iter_{}.pth",
