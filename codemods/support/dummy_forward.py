@@ -22,5 +22,6 @@ def forward_dummy(model: Any, img: torch.Tensor) -> Any:
         return model._forward(img, samples)
     features = model.extract_feat(img)
     first_stage = (model.rpn_head(features),) if model.with_rpn else ()
-    proposals = InstanceData(bboxes=torch.randn(PROPOSALS, 4, device=img.device))
+    # Sorted, since RoIAlign on the CPU refuses a box of negative size.
+    proposals = InstanceData(bboxes=torch.randn(PROPOSALS, 4, device=img.device).sort().values)
     return (*first_stage, model.roi_head.forward(features, [proposals], samples[:1]))

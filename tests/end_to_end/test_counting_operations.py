@@ -18,7 +18,9 @@ SCRIPT = """
 def test_a_two_stage_detector_has_as_many_operations(v2, v3, tmp_path):
     config = (FIXTURES / "verify/old/configs/detector.py").read_text()
     config = config.replace("WeightedRCNN", "FasterRCNN").replace("rpn_weight=0.5,", "")
-    write_tree(tmp_path, {"get_flops.py": SCRIPT, "configs/detector.py": config})
+    # On the CPU, only this form of the layer took the random boxes of mmdet 2.x.
+    unaligned = config.replace("sampling_ratio=2", "sampling_ratio=2, aligned=False")
+    write_tree(tmp_path, {"get_flops.py": SCRIPT, "configs/detector.py": unaligned})
     before = v2.run("get_flops.py", cwd=tmp_path).stdout.splitlines()[-1]
-    upgrade(tmp_path)
+    upgrade(write_tree(tmp_path, {"configs/detector.py": config}))
     assert v3.run("get_flops.py", cwd=tmp_path).stdout.splitlines()[-1] == before
