@@ -292,7 +292,8 @@ class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
         hooks = {"sampler_seed": None, **copy.deepcopy(cfg.get("default_hooks") or {})}
         # "optimizer" names the project's own hook, or is None where the detector updates itself.
         # A subclass that registers the training hooks itself also registers what updates.
-        is_stock = type(self).register_training_hooks is BaseRunner.register_training_hooks
+        registrars = ("register_training_hooks", "register_optimizer_hook")
+        is_stock = all(getattr(type(self), one) is getattr(BaseRunner, one) for one in registrars)
         self._updates = is_stock and "optimizer" not in hooks
         if hooks.get("optimizer") is None:
             hooks.pop("optimizer", None)
