@@ -72,7 +72,8 @@ PLUGIN_CLASSES = _phase(
 SCRIPTS = _phase(
     "scripts",
     "to_3.scripts",
-    "script-training script-inference script-batches script-objects dummy-forward script-settings launch-flags",
+    """script-training script-inference script-batches script-objects dummy-forward script-settings
+    launch-flags""",
 )
 # After the above, which know classes and functions by their old names.
 PLUGIN_NAMES = _phase("plugin names", "to_3.plugin", "mmdet-names plugin-mmcv-names")
