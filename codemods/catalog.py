@@ -62,6 +62,7 @@ STOCK_CONFIGS = _phase(
 # After the configs, which say whether it is needed.
 RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 
+LITERAL_BASES = _phase("literal bases", "to_3.carry", "literal-bases")
 CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
@@ -111,7 +112,7 @@ TRAINING = _phase(
     "to_3.training",
     "custom-hooks environment optim-wrapper param-scheduler default-hooks train-loop",
 )
-DATA = _phase("data", "to_3.data", "pipelines evaluators dataloaders lvis-metric")
+DATA = _phase("data", "to_3.data", "stock-data-faults pipelines evaluators dataloaders lvis-metric")
 CHECKPOINTS_2 = _phase(
     "checkpoints for 2", "checkpoints", "checkpoint-heads checkpoint-softmax-rpn checkpoint-layers"
 )
@@ -133,6 +134,7 @@ TO_2 = (
     *(CONFIGS_2, STOCK_CONFIGS, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (
+    LITERAL_BASES,
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
     *(PORTABLE, NOTEBOOKS, REQUIREMENTS_3),

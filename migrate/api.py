@@ -15,6 +15,8 @@ from migrate.config import (
     resolved_configs,
     typed_dicts,
 )
+from migrate.config.environment import Expression
+from migrate.config.evaluate import computed_bases
 from migrate.config.values import origin_of
 from migrate.context import Context
 from migrate.errors import MigrateError, UnreadableFile
@@ -38,6 +40,7 @@ __all__ = [
     "ConfigCodemod",
     "Context",
     "Example",
+    "Expression",
     "MigrateError",
     "Origin",
     "Project",
@@ -53,6 +56,7 @@ __all__ = [
     "check_example",
     "clone",
     "commented",
+    "computed_bases",
     "derived",
     "dotted",
     "fingerprint",

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from codemods.mmdet.moved_keys import MOVED, REPLACED
-from codemods.shared.config_uses import keys_read
-from migrate.api import Config, Context
+from migrate.api import Config
 
 OLD_SETTINGS = frozenset(key.partition(".")[0] for key in (*MOVED, *REPLACED)) | {
     *("resume_from", "auto_resume", "seed", "mp_start_method", "opencv_num_threads")
@@ -14,6 +13,10 @@ _NEW_SETTINGS = frozenset(key.partition(".")[0] for key in MOVED.values()) | {
     *("param_scheduler", "test_evaluator", "val_cfg", "test_cfg", "log_processor", "visualizer"),
     *("resume", "randomness", "model_wrapper_cfg", "tta_model", "tta_pipeline"),
     "model.data_preprocessor",
+}
+DECIDING_KEYS = frozenset(REPLACED.keys() - {"total_epochs", "resume_from"}) | {
+    *("model", "type", "train", "val", "test", "dataset", "datasets", "pipeline", "transforms"),
+    *("size", "crop_size", "img_scale", "flip", "policy", "step", "warmup", "metric"),
 }
 _LOOP_KEYS = {"max_epochs", "max_iters", "by_epoch", "val_interval", "val_begin", "fp16"}
 _IN_BOTH = {
@@ -35,9 +38,13 @@ def is_loop(section: Any) -> bool:
     )
 
 
-def is_setting(name: str, scan: Context) -> bool:
-    is_stock = any(name in names for names in (OLD_SETTINGS, _NEW_SETTINGS, _IN_BOTH))
-    return is_stock or name in scan.fact(keys_read)
+def is_setting(name: str) -> bool:
+    return any(name in names for names in (OLD_SETTINGS, _NEW_SETTINGS, _IN_BOTH))
+
+
+def is_config(values: Mapping[str, Any]) -> bool:
+    model = values.get("model")
+    return isinstance(model, dict) and {"type", "backbone"} <= model.keys()
 
 
 def is_complete(config: Mapping[str, Any]) -> bool:

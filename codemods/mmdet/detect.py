@@ -10,6 +10,7 @@ from packaging.version import Version
 from codemods.mmdet.config_files import entries
 from codemods.mmdet.series import code_series, config_series
 from migrate.api import PythonFile
+from migrate.config.data_files import data_configs
 from migrate.errors import UsageError
 from migrate.project import Project, Shape, is_within
 from migrate.scan.modules import Modules
@@ -34,7 +35,7 @@ def holds_fork(folder: Path) -> bool:
 def detect(workspace: Workspace, scope: str, state: State | None, given: Version | None) -> Project:
     package_path = _fork_package(workspace)
     configs, code = _configs_and_code(workspace)
-    is_known = package_path or (state and not scope)
+    is_known = package_path or (state and not scope) or data_configs(workspace, scope)
     if not is_known and not any(is_within(path, scope) for path in [*configs, *code]):
         raise UsageError(_nothing_here(workspace, scope))
 

@@ -37,6 +37,12 @@ def native_model(config: Config) -> dict[str, Any]:
     return model if isinstance(model, dict) and model.get("type") != "DetectorAdapter" else {}
 
 
+def wait_for_evaluation(config: Config) -> None:
+    """Old NCCL waited for ever; torch 2 ends the run after thirty minutes."""
+    reason = "seconds that the other processes wait while the first evaluates"
+    config.put("dist_params.timeout", 6 * 60 * 60, comment=reason)
+
+
 def imply(section: Any, **defaults: Any) -> None:
     if isinstance(section, Section):
         section.implying(**defaults)

@@ -1,18 +1,24 @@
 """The codemod that edits configs."""
 
+import ast
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar
 
 from migrate.codemod import Codemod
+from migrate.config.branches import Branches, Rewrite
 from migrate.config.editor import Edited, Editor
 from migrate.config.handwritten import Handwritten
 from migrate.config.hierarchy import settle_shared_keys
 from migrate.config.loader import Loaded
 from migrate.config.resolved import Config
 from migrate.config.session import Session, as_configs, config_paths
-from migrate.config.source import ConfigError
-from migrate.context import Context
+from migrate.config.source import ConfigError, condition, names_in
+from migrate.config.vocabulary import vocabulary
+from migrate.context import ENGINE, Context
 from migrate.plan import Safety
+from migrate.source.text import line_after_edit
 
 
 class ConfigCodemod(Codemod):
@@ -24,6 +30,12 @@ class ConfigCodemod(Codemod):
     @abstractmethod
     def rewrite(self, config: Config, context: Context) -> None:
         """Edit `config` in place. It may be a fragment, or already migrated in part or whole."""
+
+
+class _Engine:
+    """The author of findings that belong to no one codemod."""
+
+    id: ClassVar[str] = ENGINE
 
 
 def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> None:
@@ -54,9 +66,34 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
                     authors[path].append(codemod)
     for path in files:
         session.trails[path].end()
-    if any(authors.values()):
+    if any(authors.values()) or any(file.file.source.conditions for file in files.values()):
         settle_shared_keys(files, configs)
-        _write(files, configs, authors, failed, context)
+        usable = {path: file for path, file in files.items() if path not in failed}
+        edited = _edit(usable, configs, partial(_rewrite_case, codemods, context), context)
+        for path, result in edited.items():
+            credited = _credited(files[path], authors, session)
+            credited = credited or next(filter(None, authors.values()), [codemods[0]])
+            _write(files[path], result.loaded, credited, context)
+
+
+def _rewrite_case(
+    codemods: Sequence[ConfigCodemod], context: Context, top: Loaded
+) -> dict[str, Config]:
+    """What a config and its bases become when some of their conditions come out otherwise."""
+    files = {link.path: link for link in top.chain}
+    configs = as_configs(files)
+    handwritten = {path: Handwritten(config, files[path]) for path, config in configs.items()}
+    for codemod in codemods:
+        with context.acting_as(codemod):
+            for path, config in configs.items():
+                codemod.rewrite(config, context)
+                handwritten[path].restore()
+            for one in configs[top.path].remarks:
+                text = files[one.path].file.source.stored
+                line = line_after_edit(text, context.read(one.path) or "", one.line)
+                context.report(one.safety, one.path, line, one.message, one.fix)
+            configs[top.path].remarks.clear()
+    return configs
 
 
 def _pass_on_remarks(config: Config, session: Session, context: Context) -> None:
@@ -68,39 +105,65 @@ def _pass_on_remarks(config: Config, session: Session, context: Context) -> None
     config.remarks.clear()
 
 
-def _write(
-    files: dict[str, Loaded],
-    configs: dict[str, Config],
-    authors: dict[str, list[ConfigCodemod]],
-    failed: set[str],
-    context: Context,
-) -> None:
+def _edit(
+    files: dict[str, Loaded], configs: dict[str, Config], rewrite: Rewrite, context: Context
+) -> dict[str, Edited]:
     session = Session.of(context)
     editor = Editor(session.loader, session.is_setting)
     edited: dict[str, Edited] = {}
+    branching: dict[str, Branches] = {}
     for path, file in files.items():
-        if path in failed:
-            continue
         with context.guarding(path):
             try:
                 if stuck := [base.path for base in file.bases if base.path not in edited]:
                     raise ConfigError(path, 1, f"its base {stuck[0]} could not be migrated")
-                bases = [edited[base.path] for base in file.bases]
-                edited[path] = editor.edit(file, configs[path], bases)
+                bases, result = [edited[base.path] for base in file.bases], None
+                if file.file.source.conditions:
+                    whole = files.get(configs[path].whole.path, file)
+                    branching[path] = Branches(file, whole, session.loader, rewrite)
+                    result = branching[path].edit(configs[path], bases, editor)
+                edited[path] = result or editor.edit(file, configs[path], bases)
+                with context.acting_as(_Engine()):
+                    _report_arms(file, edited[path], branching, result is not None, context)
             except ConfigError as error:
                 message = f"not migrated: {error.cause}"
                 context.report(Safety.MANUAL, path, error.line, message, "migrate it by hand")
-    for path, result in edited.items():
-        before, after = files[path].file.source.text, result.loaded.file.source.text
-        if before == after:
-            continue
-        for codemod in _credited(files[path], authors, session) or next(
-            filter(None, authors.values())
-        ):
-            with context.acting_as(codemod), context.guarding(path):
-                # The workspace credits whoever changes the text, so each author changes it.
-                context.write(path, before)
-                context.write(path, after)
+    return edited
+
+
+def _report_arms(
+    old: Loaded, new: Edited, branching: dict[str, Branches], is_proven: bool, context: Context
+) -> None:
+    source, is_edited = old.file.source, new.loaded.file.source is not old.file.source
+    doubtful: list[ast.If | ast.IfExp] = list(source.conditions.values())
+    if is_proven:
+        doubtful = branching[old.path].unchecked() if is_edited else []
+    # These follow a variable that changes, so they are not taken apart.
+    tests = {ast.dump(one.test) for one in new.loaded.file.source.nodes if type(one) is ast.If}
+    gone = old.file.resolved.keys() - new.loaded.file.resolved.keys()
+    doubtful += [
+        one
+        for one in source.statements
+        if isinstance(one, ast.If) and condition(one.test)[0] not in source.conditions
+        if ast.dump(one.test) not in tests or gone & names_in(one) & vocabulary().OLD_SETTINGS
+    ]
+    for node in doubtful:
+        message = "only the arm of this condition that is taken today was migrated"
+        context.report(Safety.MANUAL, old.path, node, message, "migrate the other arm by hand")
+    for base in old.chain[:-1] if old.is_complete else ():
+        if base.path in branching and not branching[base.path].holds_for(old, new):
+            message = f"it now restates a setting that a condition in {base.path} chooses"
+            fix = "when that condition comes out otherwise, change this config as well"
+            context.report(Safety.REVIEW, old.path, 1, message, fix)
+
+
+def _write(old: Loaded, new: Loaded, authors: list[ConfigCodemod], context: Context) -> None:
+    before, after = old.file.source.stored, new.file.source.stored
+    for codemod in authors if before != after else ():
+        with context.acting_as(codemod), context.guarding(old.path):
+            # The workspace credits whoever changes the text, so each author changes it.
+            context.write(old.path, before)
+            context.write(old.path, after)
 
 
 def _credited(

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from migrate.config.data_files import DataSource, with_lists
 from migrate.config.loader import Loaded, Loader, inherit
 from migrate.config.overrides import NOTHING, agrees, override
 from migrate.config.source import ConfigError
-from migrate.config.statements import rewrite_statements
+from migrate.config.statements import rewrite_statements, without
 from migrate.config.values import SEQUENCES, origin_of, same
 
 
@@ -28,6 +30,10 @@ class Editor:
     def __init__(self, loader: Loader, is_setting: Callable[[str], bool]) -> None:
         self._loader, self._is_setting = loader, is_setting
 
+    def keeping(self, names: set[str]) -> Editor:
+        """An editor that neither changes nor removes these variables."""
+        return Editor(self._loader, lambda name: name in names or self._is_setting(name))
+
     def edit(self, old: Loaded, intended: dict[str, Any], bases: list[Edited]) -> Edited:
         links = tuple(base.loaded for base in bases)
         followers = {name for base in bases for name in base.followers}
@@ -35,25 +41,43 @@ class Editor:
             return Edited(old, frozenset(followers))
         inherited = inherit(old.file.source, links)
         own = self._own(old, intended, inherited, followers)
+        if isinstance(source := old.file.source, DataSource):
+            return self._edit_data(source, own, intended, links, followers)
         followers |= self._follow_uses(old, intended, own)
 
         # Statements that change a variable in place are kept if that gives the right result.
         problem = ConfigError(old.path, 1, "no edit was found that gives the intended settings")
         for fold in (False, True):
+            gone: set[str] = set()
             try:
                 new = self._link(old, rewrite_statements(old.file, own, inherited, fold), links)
-                while dead := self._dead_variables(old, new, intended):
-                    followers |= dead
-                    rest = {key: value for key, value in new.file.own.items() if key not in dead}
-                    new = self._link(
-                        old, rewrite_statements(new.file, rest, inherited, fold), links
-                    )
+                while dead := self._dead_names(old, new, intended) - gone:
+                    gone |= dead
+                    new = self._link(old, without(new.file, dead, inherited, fold), links)
+                followers |= gone
             except ConfigError as error:
                 problem = ConfigError(old.path, 1, f"its edited form is faulty: {error.cause}")
                 continue
-            if _resolves_to(new.file.resolved, intended, followers):
+            if resolves_to(new.file.resolved, intended, followers):
                 return Edited(new, frozenset(followers))
         raise problem
+
+    def _edit_data(
+        self,
+        source: DataSource,
+        own: dict[str, Any],
+        intended: dict[str, Any],
+        bases: tuple[Loaded, ...],
+        followers: set[str],
+    ) -> Edited:
+        seen = with_lists if source.is_json else dict
+        for anew in (False, True):  # a key that stays may refer to an anchor that went
+            with suppress(ConfigError):
+                text = source.rewritten(own, anew)
+                new = self._loader.link(self._loader.source(source.path, text), bases)
+                if resolves_to(seen(new.file.resolved), seen(intended), followers):
+                    return Edited(new, frozenset(followers))
+        raise ConfigError(source.path, 1, "its format cannot hold the new settings")
 
     def _link(self, old: Loaded, text: str, bases: tuple[Loaded, ...]) -> Loaded:
         return self._loader.link(self._loader.source(old.path, text), bases)
@@ -123,21 +147,30 @@ class Editor:
                 followed.add(name)
         return followed
 
-    def _dead_variables(self, old: Loaded, new: Loaded, intended: dict[str, Any]) -> set[str]:
+    def _dead_names(self, old: Loaded, new: Loaded, intended: dict[str, Any]) -> set[str]:
         before, after = _variables(old), _variables(new)
+        for one in new.file.statements:  # `name['key'] = 1` is no use of the name
+            if len(one.writes) == 1 and not (one.assigned or one.has_effect):
+                after.subtract(name for name in one.reads if name in one.writes)
         return {
             name
-            for name in new.file.own
+            for name in (*new.file.own, *new.file.private)
             if before[name]
             and not after[name]
-            and same(intended.get(name, NOTHING), old.file.resolved.get(name))
+            and same(intended.get(name, NOTHING), old.file.resolved.get(name, NOTHING))
             and not self._is_setting(name)
         }
 
 
 def _variables(loaded: Loaded) -> Counter[str]:
     """How often the file reads each name."""
-    return Counter(name for statement in loaded.file.statements for name in statement.reads)
+    statements = loaded.file.statements
+    counts = Counter(name for statement in statements for name in statement.reads)
+    # An arm that was not taken needs its names as well.
+    if loaded.file.source.conditions:
+        loads = (n for n in loaded.file.source.nodes if type(getattr(n, "ctx", 0)) is ast.Load)
+        counts.update({node.id for node in loads if isinstance(node, ast.Name)} - counts.keys())
+    return counts
 
 
 def _uses(key: object, value: Any, loaded: Loaded) -> Iterator[tuple[str, Any]]:
@@ -156,7 +189,7 @@ def _uses(key: object, value: Any, loaded: Loaded) -> Iterator[tuple[str, Any]]:
             stack += [(None, item) for item in reversed(value)]
 
 
-def _resolves_to(resolved: dict[str, Any], intended: dict[str, Any], followers: set[str]) -> bool:
+def resolves_to(resolved: dict[str, Any], intended: dict[str, Any], followers: Set[str]) -> bool:
     return all(
         agrees(resolved.get(key, NOTHING), intended[key])
         if key in intended

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
-from migrate.config.expressions import BASE, FAULTS, BaseReference, Evaluator
-from migrate.config.operations import MODULES, Module, Refused, binary
-from migrate.config.source import ConfigError, Source
+from migrate.config.environment import Expression
+from migrate.config.expressions import BASE, FAULTS, BaseReference, Function
+from migrate.config.interpreter import Interpreter
+from migrate.config.operations import BUILT_IN, Refused
+from migrate.config.source import ConfigError, Source, names_in
 from migrate.config.values import (
     DELETE,
     SEQUENCES,
@@ -20,14 +23,9 @@ from migrate.config.values import (
     origin_of,
     tracked,
 )
+from migrate.source.python import PythonFile
 
 _SCALARS = frozenset((str, int, float, bool, type(None)))
-_DESCRIPTIONS = {
-    ast.FunctionDef: "it defines a function",
-    ast.ClassDef: "it defines a class",
-    ast.While: "it has a `while` loop",
-    ast.Try: "it has a `try` block",
-}
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,8 @@ class Statement:
     node: ast.stmt
     reads: list[str]
     writes: set[str]
+    #: It checks something or acts outside the config, so it is never written out as values.
+    has_effect: bool = False
 
     @property
     def assigned(self) -> str | None:
@@ -55,51 +55,95 @@ class Evaluated:
     private: dict[str, Any]
     inherited: Section
     resolved: Section
-    environment: dict[str, int]
+
+
+def base_statements(source: Source) -> list[ast.stmt]:
+    """The statements that build `_base_`. In mmengine's configs, others read the bases by it."""
+    found: list[ast.stmt] = []
+    for statement in source.statements if BASE in source.text else ():
+        for node in ast.walk(statement):
+            match node:
+                case (
+                    ast.Name(id="_base_", ctx=ast.Store())
+                    | ast.Call(
+                        func=ast.Attribute(ast.Name("_base_"), "append" | "extend" | "insert")
+                    )
+                ):
+                    found.append(statement)
+                    break
+    return found
+
+
+def is_self_contained(source: Source) -> bool:
+    """Whether mmengine finds the bases that mmcv did: it evaluates one assignment, on its own."""
+    match base_statements(source):
+        case [ast.Assign(targets=[ast.Name()], value=value)]:
+            names = [node for node in ast.walk(value) if isinstance(node, ast.Name)]
+            local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+            return names_in(value) - local <= BUILT_IN
+        case found:
+            return not found
 
 
 def base_names(source: Source) -> list[tuple[str, int]]:
     """Each entry of `_base_`, with its line."""
-    for node in source.statements:
-        if not _assigns_base(node):
-            continue
-        assert isinstance(node, ast.Assign)
+    statements = base_statements(source)
+    if not statements:
+        return []
+    last = statements[-1]
+    if not is_self_contained(source):
+        statements = source.statements[: source.statements.index(last) + 1]
+    runner = Interpreter(source, {}, pure=False)
+    for node in statements:
         try:
-            value = Evaluator(source, {}, pure=True).value(node.value)
+            runner.run(node)
         except (*FAULTS, RecursionError) as error:
-            cause = f"mmengine evaluates `_base_` on its own, and {_cause(error)}"
-            raise ConfigError(source.path, node.lineno, cause) from None
-        names = value if isinstance(value, list) else [value]
-        if not all(isinstance(name, str) for name in names):
-            raise ConfigError(source.path, node.lineno, "`_base_` is no path or list of paths")
-        parts = getattr(node.value, "elts", [])
-        lines = [
-            part.lineno for part in (parts if len(parts) == len(names) else [node] * len(names))
-        ]
-        return list(zip(names, lines, strict=True))
-    return []
+            raise ConfigError(source.path, node.lineno, _cause(error)) from None
+    value = runner.names.get(BASE, [])
+    names = [
+        str(name) if isinstance(name, PurePosixPath) else name
+        for name in (value if isinstance(value, list) else [value])
+    ]
+    if unknown := next((name for name in names if isinstance(name, Expression)), None):
+        raise ConfigError(source.path, last.lineno, f"its base depends on `{unknown.code}`")
+    if not all(isinstance(name, str) for name in names):
+        raise ConfigError(source.path, last.lineno, "`_base_` is no path or list of paths")
+    parts = getattr(getattr(last, "value", None), "elts", [])
+    lines = [part.lineno for part in (parts if len(parts) == len(names) else [last] * len(names))]
+    return list(zip(names, lines, strict=True))
+
+
+def computed_bases(file: PythonFile) -> list[str] | None:
+    """The entries of a `_base_` that mmengine cannot evaluate and we can; otherwise None."""
+    try:
+        source = Source(file.path, file.text)
+        return None if is_self_contained(source) else [name for name, _ in base_names(source)]
+    except ConfigError:
+        return None
 
 
 def evaluate(source: Source, inherited: Section) -> Evaluated:
     names: dict[str, Any] = {}
-    if BASE in source.text and any(
-        isinstance(node, ast.Name) and node.id == BASE and isinstance(node.ctx, ast.Load)
-        for node in source.nodes
-    ):
+    # `_base_` is mmengine's view of the bases, unless it is a variable that only mmcv could read.
+    unread = base_statements(source) if is_self_contained(source) else None
+    if unread and any(BASE in names_in(one) for one in source.statements if one not in unread):
         inherited = names[BASE] = clone(inherited)  # the file may change it in place
-    runner, statements, line = _Runner(source, names, pure=False), [], 1
+    runner, statements, line = Interpreter(source, names, pure=False), [], 1
     origins: dict[str, Origin] = {}
     try:
         for node in source.statements:
-            line, runner.reads, runner.writes = node.lineno, [], set()
-            if not _assigns_base(node):
+            line, runner.reads, runner.writes, runner.has_effect = node.lineno, [], set(), False
+            if node not in (unread or ()):
                 runner.run(node)
-            statements.append(statement := Statement(node, runner.reads, runner.writes))
+            is_base = unread is None and BASE in runner.writes
+            writes = runner.writes - {BASE} if is_base else runner.writes
+            statement = Statement(node, runner.reads, writes, runner.has_effect or is_base)
+            statements.append(statement)
             if statement.assigned and isinstance(node, ast.Assign):
                 origins[statement.assigned] = Origin(source, node.value, node)
         own, private = Section(), {}
         for name, value in names.items():
-            if name.startswith("__") or isinstance(value, Module) or callable(value):
+            if name.startswith("__") or name in runner.imported or isinstance(value, Function):
                 private[name] = value
             elif name != BASE:
                 origin = origins.get(name)
@@ -110,7 +154,7 @@ def evaluate(source: Source, inherited: Section) -> Evaluated:
         resolved = merge(own, inherited, source)
     except (*FAULTS, RecursionError) as error:
         raise ConfigError(source.path, line, _cause(error)) from None
-    return Evaluated(source, statements, own, private, inherited, resolved, runner.environment)
+    return Evaluated(source, statements, own, private, inherited, resolved)
 
 
 def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
@@ -133,8 +177,8 @@ def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
         )
     elif isinstance(value, BaseReference):
         return freeze(value.resolve(inherited), origin, inherited)
-    elif isinstance(value, Module) or callable(value):
-        raise Refused("it stores a module or a function in a setting")
+    elif isinstance(value, Function):
+        raise Refused("it stores a function in a setting")
     else:
         return tracked(value, origin)
     result.origin, result.literal = origin, getattr(value, "literal", None)
@@ -167,102 +211,7 @@ def merge(own: dict[Any, Any], base: dict[Any, Any], source: Source | None) -> S
     return result
 
 
-def _assigns_base(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) == BASE
-
-
 def _cause(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "it nests expressions too deeply"
     return str(error) if isinstance(error, Refused) else f"it fails with {error!r}"
-
-
-class _Runner(Evaluator):
-    def run(self, node: ast.stmt) -> None:
-        self.spend(1)
-        match node:
-            case ast.Assign(targets=targets, value=expression):
-                value = self.value(expression)
-                for target in targets:
-                    self.bind(target, value)
-            case ast.AnnAssign(target=target, value=expression, annotation=annotation):
-                if any(isinstance(part, ast.Call | ast.BinOp) for part in ast.walk(annotation)):
-                    raise Refused("it computes an annotation")
-                if expression:
-                    self.bind(target, self.value(expression))
-            case ast.AugAssign():
-                self._augment(node)
-            case ast.Expr(value=expression):
-                self.value(expression)
-            case ast.If(test=test, body=body, orelse=orelse):
-                self._run_all(body if self.value(test) else orelse)
-            case ast.For(target=target, iter=items, body=body, orelse=[]):
-                self._loop(target, items, body)
-            case ast.Delete(targets=targets):
-                for target in targets:
-                    self._delete(target)
-            case ast.Assert(test=test):
-                if not self.value(test):
-                    raise Refused("its assertion fails")
-            case ast.Import() | ast.ImportFrom():
-                self._import(node)
-            case ast.With(items=[first, *_]):
-                self.value(first.context_expr)
-                raise Refused("it has a `with` block")
-            case ast.Pass():
-                pass
-            case _:
-                kind = type(node)
-                raise Refused(_DESCRIPTIONS.get(kind, f"it uses `{kind.__name__.lower()}`"))
-
-    def _run_all(self, body: list[ast.stmt]) -> None:
-        for node in body:
-            self.run(node)
-
-    def _loop(self, target: ast.expr, items: ast.expr, body: list[ast.stmt]) -> None:
-        first_read = len(self.reads)
-        values = self.measured(self.value(items))
-        sources = set(self.reads[first_read:])
-        # `for head in heads: head['x'] = 1` changes `heads`.
-        if isinstance(values, list | tuple) and any(isinstance(v, dict | list) for v in values):
-            self.writes |= sources
-        for item in values:
-            self.bind(target, item)
-            self._run_all(body)
-
-    def _augment(self, node: ast.AugAssign) -> None:
-        current, operand = self.value(node.target), self.value(node.value)
-        if isinstance(current, list) and isinstance(node.op, ast.Add):
-            current.extend(self.measured(operand))
-        elif isinstance(current, list | dict | set):
-            raise Refused("it changes a container with an operator other than `+=`")
-        else:
-            current = binary(node.op, current, operand)
-        self.bind(node.target, self.measured(current))
-
-    def _delete(self, target: ast.expr) -> None:
-        if isinstance(target, ast.Name):
-            self.writes.add(target.id)
-            del self.names[target.id]
-        elif isinstance(target, ast.Subscript | ast.Attribute):
-            owner, key = self.mutated(target)
-            del owner[key]
-        else:
-            raise Refused("it deletes a tuple of names")
-
-    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
-        for alias in node.names:
-            name = alias.name
-            if isinstance(node, ast.ImportFrom):
-                parent = "." * node.level + (node.module or "")
-                module = MODULES.get(parent)
-                found, full = module.members.get(name) if module else None, f"{parent}.{name}"
-            else:
-                found, full = MODULES.get(name), name
-                if found and not alias.asname:
-                    name = name.partition(".")[0]
-                    found = MODULES[name]
-            if found is None:
-                raise Refused(f"it imports `{full}`")
-            self.names[alias.asname or name] = found
-            self.writes.add(alias.asname or name)

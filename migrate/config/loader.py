@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from migrate.config.data_files import SUFFIXES, DataSource
 from migrate.config.evaluate import Evaluated, base_names, evaluate
 from migrate.config.source import ConfigError, Source
 from migrate.config.values import Section
@@ -92,7 +94,9 @@ class Loader:
 
     def source(self, path: str, text: str) -> Source:
         if (path, text) not in self._sources:
-            self._sources[path, text] = Source(path, text)
+            self._sources[path, text] = (DataSource if path.endswith(SUFFIXES) else Source)(
+                path, text
+            )
         return self._sources[path, text]
 
     def link(self, source: Source, bases: tuple[Loaded, ...]) -> Loaded:
@@ -115,8 +119,8 @@ class Loader:
         base = _beside(path, name)
         if base.startswith(("../", "/", "~")):
             raise MissingBase(path, line, f"its base `{name}` is outside the project")
-        if not base.endswith(".py"):
-            raise ConfigError(path, line, f"its base `{name}` is not a Python file")
+        if not base.endswith((".py", *SUFFIXES)):
+            raise ConfigError(path, line, f"its base `{name}` is no Python, YAML or JSON file")
         real = self._real(base)
         if self._read(real) is None:
             if reason := self._workspace and self._workspace.why_not_entered(real):
@@ -137,6 +141,7 @@ class Loader:
 
 
 def _beside(path: str, name: str) -> str:
+    name = re.sub(r"^\{\{\s*fileDirname\s*\}\}", ".", name)
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
 
 

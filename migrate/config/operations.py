@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import copy
 import math
 import operator
 import posixpath
 import re
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
 
 from migrate.config.values import Items, Section, clone
@@ -21,11 +23,6 @@ _COLLECTIONS, _RUNS = (list, tuple, set), (range, bytes)
 
 class Refused(Exception):
     """The config does something that the evaluator will not do."""
-
-
-class Module:
-    def __init__(self, name: str, **members: Any) -> None:
-        self.name, self.members = name, members
 
 
 def size_of(value: Any, limit: int = MAX_SIZE) -> int:
@@ -148,34 +145,68 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
     "print": lambda *_, **__: None,
 }
-_PATH = Module(
-    "os.path",
-    **{name: getattr(posixpath, name) for name in ("join", "basename", "dirname", "splitext")},
+FUNCTIONS["isinstance"] = lambda value, kinds: isinstance(value, _types(kinds))
+#: They do not look at the items of the containers that they get.
+STRUCTURAL = frozenset(
+    (
+        "dict",
+        "enumerate",
+        "len",
+        "list",
+        "print",
+        "reversed",
+        "tuple",
+        "zip",
+        "copy.copy",
+        "copy.deepcopy",
+    )
 )
-_PATH.members["expanduser"] = posixpath.expanduser
-
-
-def unset_variable(name: str, default: Any = None) -> Any:
-    """A plan must not depend on the shell that made it, so every variable counts as unset."""
-    return default
-
-
-MODULES = {
-    "copy": Module("copy", deepcopy=clone, copy=lambda value: value.copy()),
-    "math": Module(
-        "math",
-        **{name: getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2", "pi")},
-    ),
-    "os": Module(
-        "os", path=_PATH, getenv=unset_variable, environ=Module("os.environ", get=unset_variable)
-    ),
-    "os.path": _PATH,
+#: They can be part of an expression that is left to the config.
+BUILT_IN = frozenset((*FUNCTIONS, "ascii", "filter", "format", "map", "repr"))
+#: The part of the standard library that is the same on every machine.
+FUNCTIONS |= {
+    "copy.copy": copy.copy,
+    "copy.deepcopy": clone,
+    "collections.OrderedDict": Section,
+    **dict.fromkeys(("pathlib.Path", "pathlib.PurePath", "pathlib.PurePosixPath"), PurePosixPath),
+    **{f"math.{name}": getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2")},
+    **{
+        f"os.path.{name}": getattr(posixpath, name)
+        for name in ("join", "basename", "dirname", "normpath", "split", "splitext")
+    },
 }
+CONSTANTS = {"math.pi": math.pi, "math.e": math.e, "math.inf": math.inf}
+PATH_MEMBERS = frozenset(
+    ("name", "parent", "stem", "suffix", "as_posix", "joinpath", "with_suffix")
+)
 
-MUTATORS = frozenset(("append", "extend", "insert", "pop", "remove", "update", "setdefault"))
+
+def _types(names: Any) -> tuple[type, ...]:
+    kinds = {kind.__name__: kind for kind in (bool, dict, float, int, list, str, tuple)}
+    return tuple(kinds[name.code] for name in (names if isinstance(names, tuple) else [names]))
+
+
+MUTATORS = frozenset(
+    (
+        "append",
+        "clear",
+        "extend",
+        "insert",
+        "pop",
+        "remove",
+        "reverse",
+        "sort",
+        "update",
+        "setdefault",
+    )
+)
 _READERS = frozenset(("copy", "get", "index", "count", "keys", "values", "items"))
 _STRING_METHODS = frozenset(
-    "format join replace split rsplit strip lstrip rstrip lower upper startswith endswith".split()  # noqa: SIM905
+    (
+        *("format", "join", "replace", "split", "rsplit", "splitlines", "partition", "rpartition"),
+        *("strip", "lstrip", "rstrip", "lower", "upper", "title", "capitalize", "isdigit"),
+        *("startswith", "endswith", "find", "count"),
+    )
 )
 
 
@@ -185,6 +216,8 @@ def call_method(owner: Any, name: str, arguments: list[Any], options: dict[str, 
             _check_template(owner, [arguments, options])
         elif name in ("join", "replace") and len(owner) * _copies(name, arguments) > MAX_SIZE * 16:
             raise Refused("it builds a value that is too large")
+    elif isinstance(owner, PurePosixPath):
+        pass  # the caller has left the others to the config
     elif not (isinstance(owner, dict | list | tuple) and name in MUTATORS | _READERS):
         raise Refused(f"it calls the method `{name}`")
     result = getattr(owner, name)(*arguments, **options)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import ast
-import keyword
-import math
+import sys
 from typing import Any
 
+from migrate.config.environment import as_code, is_expression
 from migrate.config.evaluate import freeze
-from migrate.config.expressions import BASE, FAULTS, Evaluator
+from migrate.config.expressions import BASE, FAULTS
+from migrate.config.interpreter import Interpreter
 from migrate.config.layout import children, layout_of
 from migrate.config.printer import Entry, Group, Kept
-from migrate.config.source import Source, is_dict_call
+from migrate.config.source import Source, is_dict_call, is_name, names_in
 from migrate.config.values import CONTAINERS, DELETE, Origin, Section, origin_of, same
 
 _UNKNOWN = object()
@@ -26,6 +27,8 @@ class Renderer:
         self.source, self.names, self.inherited = source, names, inherited
         #: Comments of removed statements, to be put beside the values that move out of them.
         self.loose_comments: dict[ast.AST, tuple[list[str], str]] = {}
+        #: The modules that newly written expressions need.
+        self.modules: set[str] = set()
         self._placed: set[tuple[ast.AST, int]] = set()
 
     def doc(self, value: Any, key: object = None) -> Kept | Group:
@@ -49,8 +52,9 @@ class Renderer:
         if isinstance(node, ast.Constant):
             return node.value
         try:
-            value = Evaluator(self.source, self.names, pure=True).value(node)
-            uses_base = BASE in self.source.text_of(node)
+            evaluator = Interpreter(self.source, self.names, pure=True)
+            value = evaluator.value(node)
+            uses_base = BASE in evaluator.reads
             return freeze(value, None, self.inherited) if uses_base else value
         except FAULTS:
             return _UNKNOWN
@@ -104,7 +108,7 @@ class Renderer:
         if not (isinstance(node, ast.ListComp) and isinstance(value, list) and value):
             return None
         counted = ast.ListComp(ast.Constant(None), node.generators)
-        rounds = Evaluator(self.source, self.names, pure=True)
+        rounds = Interpreter(self.source, self.names, pure=True)
         try:
             if len(rounds.value(counted)) != len(value):
                 return None
@@ -132,17 +136,18 @@ class Renderer:
                 for path, item in level
                 if isinstance(item, dict)
                 for key, child in item.items()
-                if _is_name(key)
+                if is_name(key)
             ]
         return None
 
     def _scalar(self, value: Any) -> str:
-        if isinstance(value, str):
+        if isinstance(value, str) and not is_expression(value):
             text, quote = repr(str(value)), self.source.quote
             return text if "'" in value or '"' in value else quote + text[1:-1] + quote
-        if isinstance(value, float) and not math.isfinite(value):
-            return f"float({self._scalar(repr(value))})"
-        return repr(value)
+        code = as_code(value)
+        if not isinstance(value, int | float | None):
+            self.modules |= names_in(ast.parse(code)) & sys.stdlib_module_names
+        return code
 
     def _display(self, value: Any, key: object) -> ast.expr | None:
         """The container in this file that `value` is an edited form of."""
@@ -160,7 +165,7 @@ class Renderer:
         node = self._display(value, key)
         if isinstance(value, dict):
             braces = isinstance(node, ast.Dict) if node else self.source.prefers_braces
-            braces = braces or not all(map(_is_name, value))
+            braces = braces or not all(map(is_name, value))
             group = Group("{", "}", []) if braces else Group("dict(", ")", [])
             placed = self._dict_entries(value, node, braces)
         else:
@@ -268,10 +273,6 @@ def _spreads(node: ast.expr | None, braces: bool) -> list[tuple[int, str, ast.ex
     found = [(0, "**" if braces else "", part) for part in node.args]
     keywords = enumerate(node.keywords, len(found))
     return found + [(index, "**", entry.value) for index, entry in keywords if entry.arg is None]
-
-
-def _is_name(key: object) -> bool:
-    return isinstance(key, str) and key.isidentifier() and not keyword.iskeyword(key)
 
 
 def _is_parenthesised(text: str, node: ast.Tuple) -> bool:

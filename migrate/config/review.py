@@ -4,14 +4,17 @@ from collections import defaultdict
 from typing import Any
 
 from migrate.config.diff import Difference, differences
+from migrate.config.environment import Expression
 from migrate.config.gate import rejected_by_mmengine
 from migrate.config.loader import Loaded, MissingBase, PackageBase
 from migrate.config.session import Session, config_paths
 from migrate.config.source import ConfigError
 from migrate.config.trail import Trail, spell
+from migrate.config.values import nested
 from migrate.config.vocabulary import vocabulary
 from migrate.context import Context
 from migrate.plan import ConfigChange, Safety
+from migrate.source.text import line_after_edit
 
 
 def review_configs(context: Context) -> list[ConfigChange]:
@@ -33,11 +36,8 @@ def review_configs(context: Context) -> list[ConfigChange]:
             context.workspace.revert(path)
             context.report(Safety.MANUAL, path, 1, f"not migrated: {cause}", "migrate it by hand")
             del affected[path]
-    for path, file in affected.items():
-        for name, line in file.file.environment.items():
-            message = f"migrated as it reads when the environment variable {name} is unset"
-            fix = "check that the new settings still follow the variable wherever they should"
-            context.report(Safety.REVIEW, path, line, message, fix)
+    for path in affected.keys() & session.first.keys():
+        _report_undecided(session.first[path], context)
     return _changes(affected, session)
 
 
@@ -52,6 +52,19 @@ def _report_unevaluable(path: str, error: ConfigError, context: Context) -> None
     else:
         message = f"not migrated: it inherits {error.path}, and there {error.cause}"
         context.report(Safety.MANUAL, path, 1, message, fix)
+
+
+def _report_undecided(old: Loaded, context: Context) -> None:
+    """Most values are only moved. For some, the conversion had to know what they are."""
+    settings = {k: v for k, v in old.file.own.items() if Session.of(context).is_setting(k)}
+    for section in nested(settings):
+        for key, value in section.items() if isinstance(section, dict) else ():
+            if isinstance(value, Expression) and key in vocabulary().DECIDING_KEYS:
+                message = f"`{key}` is `{value.code}`, so it was migrated without its value"
+                fix = "check it against the migration of a config that writes the value out"
+                line = value.origin.node.lineno if value.origin else 1
+                line = line_after_edit(old.file.source.stored, context.read(old.path) or "", line)
+                context.report(Safety.REVIEW, old.path, line, message, fix)
 
 
 def _report_other_heirs(paths: list[str], changed: set[str], context: Context) -> None:

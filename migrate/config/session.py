@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from migrate.config.data_files import data_configs
 from migrate.config.loader import ClosedBase, Loaded, Loader, MissingBase
 from migrate.config.resolved import Config
 from migrate.config.source import ConfigError
 from migrate.config.trail import Trail
 from migrate.config.vocabulary import vocabulary
 from migrate.context import Context
+from migrate.scan.recogniser import toolbox_part
 
 
 class Session:
@@ -45,7 +47,9 @@ class Session:
         return files, errors
 
     def is_setting(self, name: str) -> bool:
-        return vocabulary().is_setting(name, self._context.scan)
+        """Whether something outside a config reads this top-level name."""
+        scan = self._context.scan
+        return vocabulary().is_setting(name) or name in scan.fact(toolbox_part("keys_read"))
 
 
 def _relatives(paths: set[str], files: dict[str, Loaded]) -> set[str]:
@@ -57,7 +61,12 @@ def _relatives(paths: set[str], files: dict[str, Loaded]) -> set[str]:
 
 
 def config_paths(context: Context) -> list[str]:
-    return [path for path in context.matching("*.py") if context.is_config(path)]
+    python = [path for path in context.matching("*.py") if context.is_config(path)]
+    return [*python, *filter(context.exists, context.scan.fact(_data_configs))]
+
+
+def _data_configs(scan: Context) -> list[str]:
+    return data_configs(scan.workspace, scan.project.scope)
 
 
 def as_configs(files: dict[str, Loaded]) -> dict[str, Config]:

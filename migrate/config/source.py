@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import keyword
 import re
 import warnings
 from collections import Counter
@@ -16,6 +17,31 @@ def is_dict_call(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id == "dict"
 
 
+def is_name(key: object) -> bool:
+    return isinstance(key, str) and key.isidentifier() and not keyword.iskeyword(key)
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def only_raises(arm: list[ast.stmt]) -> bool:
+    return len(arm) == 1 and isinstance(arm[0], ast.Raise)
+
+
+def is_guard(node: ast.If) -> bool:
+    """`if ...: raise ...`, which a config that works never enters."""
+    return only_raises(node.body) and not node.orelse
+
+
+def condition(test: ast.expr) -> tuple[str, bool]:
+    """The code of a test without its `not`, and whether the test holds when that code does."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        code, sense = condition(test.operand)
+        return code, not sense
+    return ast.unparse(test), True
+
+
 class ConfigError(Exception):
     """A config cannot be evaluated or edited; `path` and `line` hold the cause."""
 
@@ -27,6 +53,8 @@ class ConfigError(Exception):
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text = path, text
+        #: What the file holds, which is other than `text` if that is not Python.
+        self.stored = text
         if len(text) > _MAX_CHARACTERS:
             raise ConfigError(path, 1, f"it is longer than {_MAX_CHARACTERS:,} characters")
         try:
@@ -44,6 +72,25 @@ class Source:
     @cached_property
     def nodes(self) -> list[ast.AST]:
         return [node for statement in self.statements for node in ast.walk(statement)]
+
+    @cached_property
+    def conditions(self) -> dict[str, ast.If | ast.IfExp]:
+        """The tests that give one answer throughout the file, by their code."""
+        if "if" not in self.text:
+            return {}
+        assignments = (one for one in self.statements if isinstance(one, ast.Assign))
+        on_top = {node for one in assignments for t in one.targets for node in ast.walk(t)}
+        stored = [n for n in self.nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store]
+        counts = Counter(node.id for node in stored)
+        varying = {node.id for node in stored if node not in on_top or counts[node.id] > 1}
+        varying |= {node.arg for node in self.nodes if isinstance(node, ast.arg)}
+        found: dict[str, ast.If | ast.IfExp] = {}
+        for node in self.nodes:
+            if not isinstance(node, ast.If | ast.IfExp) or varying & names_in(node.test):
+                continue
+            if isinstance(node, ast.IfExp) or not is_guard(node):
+                found.setdefault(condition(node.test)[0], node)
+        return found
 
     @cached_property
     def lines(self) -> list[str]:

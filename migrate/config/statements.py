@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from migrate.config.environment import Expression
 from migrate.config.evaluate import Evaluated
 from migrate.config.expressions import BASE
 from migrate.config.overrides import NOTHING
@@ -26,6 +27,16 @@ _DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copy
 def rewrite_statements(file: Evaluated, own: dict[str, Any], inherited: Section, fold: bool) -> str:
     """`fold` writes out every variable that the file builds in several steps."""
     return _Rewrite(file, own, inherited, fold).text()
+
+
+def without(file: Evaluated, names: set[str], inherited: Section, fold: bool) -> str:
+    """The file less these variables, functions and imports."""
+    own = {key: value for key, value in file.own.items() if key not in names}
+    rewrite = _Rewrite(file, own, inherited, fold)
+    for index, one in enumerate(file.statements):
+        if one.writes and one.writes <= names & file.private.keys():
+            rewrite.stale.add(index)
+    return rewrite.text()
 
 
 class _Rewrite:
@@ -59,7 +70,7 @@ class _Rewrite:
             one
             for one in self.statements
             if not one.assigned or len(self.writers[one.assigned]) > 1
-            if not isinstance(one.node, ast.Import | ast.ImportFrom)
+            if not one.writes <= self.file.private.keys()
         ]
         while True:
             more = {
@@ -67,14 +78,15 @@ class _Rewrite:
                 for one in self.statements
                 if one in stepwise or (one.assigned and one.assigned not in old)
                 if fold or changed & {*one.reads, *one.writes}
-                for name in one.writes
+                for name in one.writes - self.file.private.keys()
             }
             if more <= changed:
                 return changed
             changed |= more
 
     def _is_stale(self, statement: Any) -> bool:
-        return not self.changed.isdisjoint([*statement.writes, *statement.reads])
+        reads = () if statement.has_effect and not statement.writes else statement.reads
+        return not self.changed.isdisjoint([*statement.writes, *reads])
 
     def _home(self, name: str) -> int:
         """The statement that will define a name which the file already has."""
@@ -93,6 +105,7 @@ class _Rewrite:
             if name not in placed:
                 origins = [o for o in _origins(name, value) if o.source is self.source]
                 givers = [bisect_right(starts, origin.node.lineno) - 1 for origin in origins]
+                givers = [i for i in givers if type(self.statements[i].node) is not ast.FunctionDef]
                 index = next((i for i in givers if i in vacated), givers[0] if givers else previous)
                 # It must follow the variables that it can go on using.
                 used = {one.id for o in origins for one in _names_in(o.node)}
@@ -124,10 +137,22 @@ class _Rewrite:
                 edits.append((start, end, "\n" * bool(node.col_offset) + "\n".join(lines)))
             else:
                 edits.append(self._removal(node, node not in self.renderer.loose_comments))
-        text = _splice(source.text, edits)
-        if appended := [self._assignment(name, -1) for name in self.slots[-1]]:
+        appended = [self._assignment(name, -1) for name in self.slots[-1]]
+        text = _splice(source.text, [*self._imports(), *edits])
+        if appended:
             text = "\n".join([*([text.rstrip("\n")] if text.strip() else []), *appended, ""])
         return text
+
+    def _imports(self) -> list[tuple[int, int, str]]:
+        private = self.file.private
+        missing = [one for one in self.renderer.modules if private.get(one) != Expression.of(one)]
+        if not missing:
+            return []
+        nodes = [one.node for one in self.statements if not _must_be_first(one.node)]
+        line = nodes[0].lineno - len(_heading(self.source, nodes[0])) if nodes else 1
+        start = self.source.line_starts[line - 1]
+        gap = "" if nodes and isinstance(nodes[0], ast.Import | ast.ImportFrom) else "\n"
+        return [(start, start, "".join(f"import {name}\n" for name in sorted(missing)) + gap)]
 
     def _define(self, names: set[str], index: int) -> None:
         for name in names:
@@ -142,7 +167,8 @@ class _Rewrite:
         if isinstance(node, ast.Assign) and self.statements[index].assigned == name:
             key = next(key for key in self.file.own if key == name)
         doc = self._twin(name, index) or self.renderer.doc(value, key)
-        self.names[name] = value
+        if not isinstance(node, ast.For):  # what a loop leaves behind is no name to build on
+            self.names[name] = value
         comments = [f"# {line}\n" for line in (getattr(name, "comment", None) or "").splitlines()]
         return "".join(comments) + prefix + Printer(self.source).print(doc, len(prefix), "")
 
@@ -182,6 +208,11 @@ class _Rewrite:
         elif rest.strip() and not _DIRECTIVE.match(rest.strip()):
             return start, line_end, rest.lstrip()
         return start, line_end, ""
+
+
+def _must_be_first(node: ast.stmt) -> bool:
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_docstring or getattr(node, "module", None) == "__future__"
 
 
 def _origins(key: object, value: Any) -> Iterator[Origin]:

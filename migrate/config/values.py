@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from migrate.config.environment import Expression
 from migrate.config.source import Source
 
 DELETE = "_delete_"
@@ -83,6 +84,7 @@ class Section(dict[Any, Any]):
 
 _TRACKED: dict[type, type] = {
     **dict.fromkeys((str, Text, NewKey), Text),
+    Expression: Expression,
     **dict.fromkeys((int, Integer), Integer),
     **dict.fromkeys((float, Real), Real),
 }
@@ -124,6 +126,8 @@ def derived(value: Any, old: Any, template: str) -> Any:
     `derived(steps + 1, steps, "{} + 1")` is written `501`, or `warmup + 1`.
     """
     origin = origin_of(old)
+    if isinstance(old, Expression):
+        value = Expression.of(template, old)
     if origin is None:
         return value
     origin = Origin(

@@ -100,6 +100,13 @@ class Workspace:
         """The current text; None if there is no such file or it cannot be read."""
         return self._edited[path] if path in self._edited else self.original(path)
 
+    def text_if_readable(self, path: str) -> str | None:
+        """For a file that may well be none of our business, so that failing is no finding."""
+        was_known, text = path in self.unreadable, self.text(path)
+        if not was_known:
+            self.unreadable.pop(path, None)
+        return text
+
     def original(self, path: str) -> str | None:
         if path in self._earlier:
             return self._earlier[path]

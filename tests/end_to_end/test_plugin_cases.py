@@ -13,6 +13,7 @@ CASES = (
     "batch-of-frames",
     "custom-dataset-annotations",
     "datacontainer-extra-field",
+    "five-band-images",
     "inference-result-format",
     "launch-script-flags",
     "pretrained-backbone",

@@ -1,4 +1,5 @@
 import posixpath
+from pathlib import PurePath
 from typing import Any
 
 from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, is_unused_dataset_base, picked
@@ -9,9 +10,11 @@ from migrate.api import (
     ConfigCodemod,
     Context,
     Example,
+    Expression,
     Safety,
     Section,
     clone,
+    commented,
     derived,
     typed_dicts,
 )
@@ -111,6 +114,17 @@ def _update(evaluator: Any, options: dict[str, Any], dataset: Any) -> None:
         evaluator["ann_file"] = _located(leaves[0], "ann_file")
     if "metric" in evaluator:
         evaluator.update(clone(picked(options, "metric", *_COCO_OPTIONS)))
+        _widen_thresholds(evaluator)
+
+
+def _widen_thresholds(metric: Metric) -> None:
+    """3.3's table by class reads a sixth threshold. Repeating them leaves every mean as it is."""
+    thresholds = metric.get("iou_thrs")
+    if metric.get("classwise") and isinstance(thresholds, list | tuple) and 0 < len(thresholds) < 6:
+        times, reason = -(-6 // len(thresholds)), "repeated: classwise fails with fewer than six"
+        del metric["iou_thrs"]
+        repeated = derived(thresholds * times, thresholds, f"{{}} * {times}")
+        metric[commented("iou_thrs", reason)] = repeated
 
 
 def _evaluator(config: Config, context: Context, split: str, options: dict[str, Any]) -> Any:
@@ -131,6 +145,8 @@ def _evaluator(config: Config, context: Context, split: str, options: dict[str, 
 
 def _located(dataset: dict[str, Any], name: str) -> Any:
     path, root = dataset.get(name), dataset.get("data_root")
+    if root and path and any(isinstance(one, Expression | PurePath) for one in (root, path)):
+        return Expression.of("os.path.join({}, {})", root, path)
     return posixpath.join(root, path) if root and path else path
 
 
@@ -172,6 +188,7 @@ def _coco_metric(
         **picked(options, *_COCO_OPTIONS, outfile_prefix="jsonfile_prefix"),
         **picked(dataset, "occluded_ann", "separated_ann"),
     )
+    _widen_thresholds(metric)
     if family.startswith("Objects365"):
         metric["sort_categories"] = True  # as the dataset does
     if "image_info" in str(metric["ann_file"]):  # COCO's name for a split without annotations
@@ -204,21 +221,41 @@ def _voc_metric(
     return metric
 
 
+def _first_score(metric: Metric) -> str | None:
+    """What `auto` meant, where 3.3 now reports the first class's precision before it."""
+    name = as_list(metric.get("metric", "bbox"))[0]
+    if not (metric["type"].startswith("Coco") and metric.get("classwise")):
+        return None
+    item = as_list(metric.get("metric_items") or "mAP")[0]
+    return (
+        f"{name}_{item}" if name in ("bbox", "segm") and "Panoptic" not in metric["type"] else None
+    )
+
+
+def _reports(kind: str, score: str) -> bool:
+    """Which of a split's metrics gives the score that 2.x called so."""
+    if kind == "CocoPanopticMetric":
+        return score[:2] in ("PQ", "SQ", "RQ")
+    return kind != "CityScapesMetric" or score in ("mAP", "AP@50")
+
+
 def _move_save_best(config: Config, options: dict[str, Any]) -> None:
     best = options.get("save_best")
     if not best:
         return
     settings = picked(options, *_BEST)
-    kinds = [metric["type"] for metric in typed_dicts(config.get("val_evaluator"))]
+    metrics = list(typed_dicts(config.get("val_evaluator")))
+    is_several = bool(metrics) and metrics[0]["type"] == "MultiDatasetsEvaluator"
+    stock = [metric for metric in metrics if metric["type"] in _PREFIXES]
+    if best == "auto" and stock and (first := _first_score(stock[0])):
+        best = f"0_{first}" if is_several else first
     if best != "auto":
-        panoptic = best[:2] in ("PQ", "SQ", "RQ")
-        suited = [k for k in kinds if k in _PREFIXES and (k == "CocoPanopticMetric") == panoptic]
-        if suited and kinds[0] == "MultiDatasetsEvaluator":
-            index, _, name = best.partition("_")  # 2.x put each dataset's position first
-            settings["save_best"] = f"{index}/{_PREFIXES[suited[0]]}/{name}"
-        elif suited:
-            prefix = f"{_PREFIXES[suited[0]]}/"
-            settings["save_best"] = derived(prefix + best, best, f"{prefix!r} + {{}}")
+        # 2.x put each dataset's position first.
+        index, _, name = best.partition("_") if is_several else ("", "", best)
+        if kind := next((one["type"] for one in stock if _reports(one["type"], name)), None):
+            prefix = f"{index}/{_PREFIXES[kind]}/".lstrip("/")
+            template = f"{prefix!r} + {{}}"
+            settings["save_best"] = derived(prefix + name, name, template)
         if "mAP" not in best and "loss" not in best:
             settings["rule"] = settings.get("rule") or "greater"
     if not config.find("default_hooks.checkpoint"):

@@ -110,7 +110,11 @@ class Route:
     def can_normalise_last(self, moved_pad: Step | None) -> bool:
         later = [step for step in self._last("Normalize")[1] if step is not moved_pad]
         once = sum(step.get("type") == "Normalize" for step in self.steps) <= 1
-        return once and all(step.get("type") in _BLIND_TO_VALUES - {"Pad"} for step in later)
+        # The preprocessor takes one band or three.
+        fits = len(as_list((self.normalize or {}).get("mean", 0))) in (1, 3)
+        return (
+            once and fits and all(step.get("type") in _BLIND_TO_VALUES - {"Pad"} for step in later)
+        )
 
 
 class Division:

@@ -43,9 +43,12 @@ def add_test_time_augmentation(config: Config, wrapper: Step, steps: list[Step])
     """`steps` is the converted pipeline without augmentation."""
     kinds = [step.get("type") for step in steps]
     first = kinds.index("Resize") if "Resize" in kinds else 1
+    # Boxes are flipped back over the image's own width, so the padding must stay on the right.
+    later = ("Pad", "KeyMapper", "LoadAnnotations", "PackDetInputs")
+    flip_at = next((i for i, kind in enumerate(kinds) if i >= first and kind in later), None)
     choices: list[list[Step]] = []
-    for step in clone(steps[first:]):
-        if step.get("type") == "LoadAnnotations" and wrapper.get("flip"):
+    for index, step in enumerate(clone(steps[first:]), first):
+        if index == flip_at and wrapper.get("flip"):
             directions = as_list(wrapper.get("flip_direction", "horizontal"))
             flips = [dict(type="RandomFlip", prob=1.0, direction=one) for one in directions]
             choices.append([dict(type="RandomFlip", prob=0.0), *flips])

@@ -1,8 +1,7 @@
 import ast
 
+from codemods.to_3.config_helpers import wait_for_evaluation
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
-
-EVALUATION_TIMEOUT = 6 * 60 * 60
 
 
 class Validation(ConfigCodemod):
@@ -62,8 +61,7 @@ def _timeout(config: Config, context: Context) -> None:
         message = "the project's init_dist takes no timeout, so a long evaluation ends the run"
         config.report(Safety.REVIEW, "dist_params", message, "set one in init_process_group")
     else:
-        reason = "seconds that the other processes wait while the first evaluates"
-        config.put("dist_params.timeout", EVALUATION_TIMEOUT, comment=reason)
+        wait_for_evaluation(config)
 
 
 def _refuses_options(context: Context) -> bool:

@@ -1,14 +1,26 @@
 from typing import Any
 
+from codemods.shared.custom_imports import add_optional_import
 from codemods.to_3.config_helpers import as_list, by_iteration, drop, imply, picked
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape
+from migrate.api import (
+    Config,
+    ConfigCodemod,
+    Context,
+    Example,
+    Expression,
+    Safety,
+    Section,
+    Shape,
+    typed_dicts,
+)
 
 #: The backend for each logger hook, and the arguments that carry over as `new="old"`.
 _BACKENDS: dict[str, tuple[str, dict[str, str]]] = {
     "TensorboardLoggerHook": ("TensorboardVisBackend", {"save_dir": "log_dir"}),
     "WandbLoggerHook": (
         "WandbVisBackend",
-        {name: name for name in ("init_kwargs", "define_metric_cfg", "commit")},
+        # mmengine logs no step, so with `commit=False` only the last row would arrive.
+        {name: name for name in ("init_kwargs", "define_metric_cfg")},
     ),
     "MMDetWandbHook": ("WandbVisBackend", {"init_kwargs": "init_kwargs"}),
     "MlflowLoggerHook": ("MLflowVisBackend", {n: n for n in ("exp_name", "tags", "params")}),
@@ -62,6 +74,10 @@ class DefaultHooks(ConfigCodemod):
             _convert_checkpoints(config)
         if "log_config" in config:
             _convert_logging(config, context.project.shape is Shape.FORK)
+            if any(
+                one["type"] == "WandbVisBackend" for one in typed_dicts(config.get("visualizer"))
+            ):
+                add_optional_import(config, context, "wandb_backend")
         if is_old and by_iteration(config) and config.find("default_hooks.logger"):
             _log_by_iteration(config, like=config.key("log_config"))
         imply(
@@ -137,6 +153,8 @@ def _backend(config: Config, hook: dict[str, Any]) -> dict[str, Any] | None:
             )
         kept = picked(hook, **arguments)
         drop(hook, *(hook.keys() - {"type"}))
+        if kind == "MlflowLoggerHook":  # without it, mmengine logs to the work folder
+            kept["tracking_uri"] = Expression.of("os.environ.get('MLFLOW_TRACKING_URI', 'mlruns')")
         hook.update(type=name, **kept)
         return hook
     if kind != "TextLoggerHook":

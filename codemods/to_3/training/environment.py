@@ -1,5 +1,15 @@
-from codemods.to_3.config_helpers import drop
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape
+from codemods.to_3.config_helpers import drop, wait_for_evaluation
+from migrate.api import (
+    Config,
+    ConfigCodemod,
+    Context,
+    Example,
+    Expression,
+    Safety,
+    Section,
+    Shape,
+    derived,
+)
 
 _RUNTIME_KEYS = ("dist_params", "log_config", "checkpoint_config")
 
@@ -8,7 +18,7 @@ class Environment(ConfigCodemod):
     """Gather process settings in `env_cfg`, respell resuming, and set `default_scope`.
 
     Without `default_scope`, mmengine finds none of mmdet's classes. `resume_from` becomes
-    `load_from` with `resume=True`.
+    `load_from` with `resume=True`. The process group gets six hours to wait for an evaluation.
     """
 
     id = "environment"
@@ -26,7 +36,10 @@ class Environment(ConfigCodemod):
             after="""
                 default_scope = 'mmdet'
                 env_cfg = dict(
-                    dist_cfg=dict(backend='nccl'),
+                    dist_cfg=dict(
+                        backend='nccl',
+                        # seconds that the other processes wait while the first evaluates
+                        timeout=21600),
                     mp_cfg=dict(
                         # keep the loader from overloading the machine
                         opencv_num_threads=0))
@@ -44,6 +57,10 @@ class Environment(ConfigCodemod):
         is_old = marker or ("model" in config and "data" in config)
         if is_old and not is_fork and "default_scope" not in config:
             config.put("default_scope", "mmdet", like=config.key(marker or "model"))
+        has_group = isinstance(config.get("dist_params"), dict)
+        has_timeout = config.has("dist_params.timeout") or config.has("env_cfg.dist_cfg.timeout")
+        if has_group and not is_fork and not has_timeout:
+            wait_for_evaluation(config)
         config.move("dist_params", "env_cfg.dist_cfg")
         config.move("cudnn_benchmark", "env_cfg.cudnn_benchmark")
         if isinstance(settings := config.get("env_cfg"), Section):
@@ -62,7 +79,9 @@ class Environment(ConfigCodemod):
 def _convert_resuming(config: Config, is_fork: bool) -> None:
     if "resume_from" in config:
         like, checkpoint = config.key("resume_from"), config.take("resume_from")
-        config.put("resume", bool(checkpoint), like=like)
+        config.put("resume", derived(bool(checkpoint), checkpoint, "bool({})"), like=like)
+        if isinstance(checkpoint, Expression):  # it may be empty
+            checkpoint = Expression.of("{} or {}", checkpoint, config.get("load_from"))
         if checkpoint:
             config.put("load_from", checkpoint, like=like)
         if checkpoint and not is_fork:

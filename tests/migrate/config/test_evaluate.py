@@ -1,9 +1,12 @@
+import os
+import pathlib
 import random
 
 import pytest
 
 from codemods.mmdet.config_files import looks_like_config
 from migrate.api import PythonFile
+from migrate.config.environment import as_code
 from migrate.config.loader import Loader, MissingBase
 from migrate.config.source import ConfigError
 from migrate.config.values import origin_of, same
@@ -75,6 +78,68 @@ def test_random_expressions_give_pythons_value_or_fail_as_it_does():
     assert valid > 400
 
 
+def random_block(rng, depth, in_loop=False, in_function=False):
+    def value():
+        return rng.choice(["n", "n + 1", "len(items)", "table.get('a', 3)", "2", "scale(n, by=2)"])
+
+    def body(**flags):
+        flags = {"in_loop": in_loop, "in_function": in_function, **flags}
+        return [f"    {line}" for line in random_block(rng, depth - 1, **flags)]
+
+    lines = []
+    for _ in range(rng.randint(1, 3)):
+        simple = [f"n = {value()} % 7", f"items.append({value()})", f"table['a'] = {value()}"]
+        simple += ["items = items[-2:]", f"table.update(b={value()})", "n += 1"]
+        simple += ["break", "continue"] * in_loop + [f"return {value()}"] * in_function
+        kind = rng.choice(["simple", "simple", "if", "for", "def"] if depth else ["simple"])
+        if kind == "simple":
+            lines.append(rng.choice(simple))
+        elif kind == "if":
+            lines += [f"if {value()} > 2:", *body(), "else:", *body()]
+        elif kind == "for":
+            lines += [f"for i in range({value()} % 3):", *body(in_loop=True), "else:", *body()]
+        else:
+            lines += ["def step(n, items, *rest, **named):", *body(in_loop=False, in_function=True)]
+            lines.append(f"items += [step({value()}, items, 1, k=2)]")
+    return lines
+
+
+def test_random_programs_give_pythons_values():
+    rng = random.Random(1)
+    start = "n, items, table = 1, [], {}\nscale = lambda x, by=1: x * by\n"
+    for _ in range(300):
+        text = start + "\n".join(random_block(rng, 3))
+        assert same(load(text), executed(text)), text
+
+
+def random_text(rng, depth):
+    if depth == 0:
+        return rng.choice(["root", "'a'", "name", "os.getenv('UNSET', 'b')", "environ['ROOT']"])
+    left, right = (random_text(rng, depth - 1) for _ in range(2))
+    forms = [
+        *(f"({left} + {right})", f"osp.join({left}, {right})", f"str(Path({left}) / {right})"),
+        *(f"'%s-%s' % ({left}, {right})", f"'{{}}'.format({left})", f"({left}).upper()"),
+        *(f"'_'.join([{left}, {right}])", f"({left} or {right})", f"below({left})"),
+        *(f"str(len({left}) * 2)", f"[x + {left} for x in ({right}, 'c')][0]", "f'{root!r}{2:03}'"),
+        f"dict(k={left})['k'][::-1]",
+    ]
+    return f"({rng.choice(forms)})"
+
+
+def test_what_depends_on_the_environment_is_code_that_gives_pythons_value(monkeypatch):
+    rng, modules = random.Random(2), {"os": os, "pathlib": pathlib}
+    start = (
+        "import os\nimport os.path as osp\nfrom os import environ\nfrom pathlib import Path\n"
+        "root = os.environ['ROOT']\nname = 'pets'\ndef below(x):\n    return root + '/' + x\n"
+    )
+    for _ in range(300):
+        text = f"{start}x = {random_text(rng, rng.randint(1, 3))}"
+        code = as_code(load(text)["x"])
+        for value in ("data", "/mnt/it's"):
+            monkeypatch.setenv("ROOT", value)
+            assert eval(code, dict(modules)) == executed(text)["x"], text
+
+
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
@@ -91,17 +156,22 @@ def test_random_expressions_give_pythons_value_or_fail_as_it_does():
         ("a = ().__class__", 1, "attribute `__class__`"),
         ("a = [1 for i in range(9999) for j in range(9999)]", 1, "steps"),
         ("a = [1]\nfor x in a:\n    a.append(x)", 2, "steps"),
-        ("while True:\n    pass", 1, "while"),
+        ("while True:\n    pass", 1, "steps"),
         ("\nclasses = open('names.txt').read()", 2, "calls `open`"),
         ("with open('names.txt') as f:\n    pass", 1, "calls `open`"),
-        ("import os\nroot = os.environ['DATA']", 2, "without a default"),
+        ("import os\nfor x in os.listdir('.'):\n    pass", 2, "loops over `os.listdir"),
+        ("import json\na = dict(**json.loads('{}'))", 2, "spreads `json.loads"),
+        ("import os\nx = 1\nx = os.getenv('X')\nif x:\n    y = 1", 4, "chooses by"),
+        ("def f():\n    return f()\nx = f()", 3, "too deeply"),
+        ("def f():\n    pass\nx = dict(f=f)", 3, "stores a function"),
+        ("x = '⟦1 + 1⟧'", 1, "character"),
         ("import numpy as np", 1, "imports `numpy`"),
-        ("import os\nos.remove('x')", 2, "os.remove"),
+        ("import random\na = [1, 2]\nrandom.shuffle(a)", 3, "may change it"),
         ("a = " + "[" * 5000 + "]" * 5000, 1, "syntax|parse"),
         ("print 'old'", 1, "invalid syntax"),
         ("a = 1 / 0", 1, "ZeroDivisionError"),
         ('a = "{{_base_.x}}"', 1, "inside a string"),
-        ("root = '.'\n_base_ = root + '/b.py'", 2, "evaluates `_base_` on its own"),
+        ("import os\n_base_ = os.environ['B'] + '/b.py'", 2, "its base depends on"),
     ],
     ids=lambda value: str(value)[:30],
 )

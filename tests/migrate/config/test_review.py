@@ -94,12 +94,27 @@ def test_nothing_of_the_project_is_run_or_imported(tmp_path, monkeypatch):
     ]
 
 
-def test_environment_variables_count_as_unset_and_keep_their_expression(tmp_path, monkeypatch):
+def test_the_environment_stays_an_expression_and_is_named_where_it_decides(tmp_path, monkeypatch):
     monkeypatch.setenv("PETS", "elsewhere")
-    text = "import os\ndata = dict(root=os.environ.get('PETS', 'data'))\n"
+    text = "import os\ndata = dict(root=os.environ.get('PETS', 'data'),\n  type=os.getenv('K'))\n"
     context = edit(tmp_path, {"a.py": text}, lambda c: c.move("data", "loader"))
-    assert context.read("configs/a.py") == text.replace("data =", "loader =")
-    assert [(f.safety, f.line) for f in context.located_findings()] == [(Safety.REVIEW, 2)]
+    assert "root=os.environ.get('PETS', 'data')," in context.read("configs/a.py")
+    assert [(f.safety, f.old_line, f.message[:6]) for f in context.located_findings()] == [
+        (Safety.REVIEW, 3, "`type`")
+    ]
+
+
+def test_neither_the_standard_library_nor_a_yaml_tag_is_called(tmp_path):
+    marker = tmp_path / "ran"
+    files = {
+        "a.py": f"import os\nos.makedirs({str(marker)!r})\nmodel = dict(n=1)\n",
+        "b.py": "_base_ = 'c.yaml'\nmodel = dict(n=1)\n",
+        "c.yaml": f"x: !!python/object/apply:os.makedirs [{marker}]\n",
+    }
+    context = edit(tmp_path, files, lambda c: c.put("model.n", 2))
+    assert not marker.exists()
+    assert context.read("configs/a.py") == files["a.py"].replace("n=1", "n=2")
+    assert [finding.path for finding in context.located_findings()] == ["configs/b.py"]
 
 
 def test_mmengine_cannot_take_an_arm_that_the_evaluator_did_not(tmp_path):

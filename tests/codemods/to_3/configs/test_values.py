@@ -54,6 +54,21 @@ CASES = {
         [dict(type="Glare", size=(1, 2)), PACK],
         ["defines `Glare`"],
     ),
+    "best_of_cityscapes": (
+        "data = dict(val=dict(type='CityscapesDataset'))\n"
+        "evaluation = dict(metric=['bbox', 'cityscapes'], save_best='bbox_mAP')",
+        "default_hooks.checkpoint.save_best",
+        "coco/bbox_mAP",
+        [],
+    ),
+    "best_of_its_own_metric": (
+        "data = dict(val=dict(type='CityscapesDataset'))\n"
+        "evaluation = dict(metric=['bbox', 'cityscapes'], save_best='mAP')",
+        "default_hooks.checkpoint.save_best",
+        "cityscapes/mAP",
+        [],
+    ),
+    "timeout": ("", "env_cfg.dist_cfg", dict(backend="nccl", timeout=21600), []),
     "balanced": (
         "data = dict(train_dataloader=dict(class_aware_sampler=dict(num_sample_class=2)))",
         "train_dataloader.sampler",
