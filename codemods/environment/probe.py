@@ -43,7 +43,10 @@ def _build(config: Any, models: Any) -> Any:
 
         init_default_scope(config.get("default_scope", "mmdet"))
         return MODELS.build(config.model)
-    return models.build_detector(config.model)
+    if "train_dataloader" in config:
+        return models.build_detector(config.model)
+    # Before mmengine took these two names, they were the model's.
+    return models.build_detector(config.model, config.get("train_cfg"), config.get("test_cfg"))
 
 
 def _forget_pretrained(settings: Any) -> None:

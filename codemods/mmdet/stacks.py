@@ -177,14 +177,14 @@ PORTABLE = Stack(
     obsolete=("yapf<=0.40.1",),
     image=ONEDL.image,
 )
+STACKS = (MMCV_FULL, OFFICIAL, ONEDL, PORTABLE)
 # By the first mmdet that they serve: mmcv-full, torch and torchvision, with wheels for Python 3.8.
 _EARLIER = {"2.19": ("1.4.8", "1.10.2", "0.11.3"), "2.12": ("1.3.17", "1.8.1", "0.9.1")}
 _ACCEPTS_MMCV_1_7 = Version("2.26")
 
 
 def stack_for(target: int, name: str) -> Stack:
-    stacks = {stack.name: stack for stack in (OFFICIAL, ONEDL, PORTABLE)}
-    return MMCV_FULL if target == 2 else stacks[name]
+    return MMCV_FULL if target == 2 else next(stack for stack in STACKS if stack.name == name)
 
 
 def stack_of_release(release: Version) -> Stack | None:

@@ -10,7 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 
-from codemods.mmdet.stacks import Stack
+from codemods.mmdet.stacks import STACKS, Stack
 from codemods.requirements.python_pins import requirement_lists, strings_of
 from migrate.api import Context, Shape
 
@@ -25,6 +25,9 @@ WELL_KNOWN = {
     "sklearn": "scikit-learn",
 }
 _OF_THE_STACK = ("torch", "torchvision", "numpy", "mmcv", "mmengine", "mmdet")
+_OF_ANY_STACK = {
+    pin.name for stack in STACKS for name, pin in stack.pins.items() if name in _OF_THE_STACK
+}
 _NOT_FOR_RUNNING = re.compile(r"doc|test|dev|build|optional|albu|demo|tools/(?!train\.py)")
 _INSTALLERS = {"openmim", "pip", "setuptools"}
 
@@ -55,14 +58,12 @@ def stack_packages(context: Context, stack: Stack, old: bool = False) -> dict[st
 def own_packages(context: Context, stack: Stack) -> tuple[list[str], list[str]]:
     """The project's further requirements for running, and the lines that are not plain ones."""
     declared, unread = _declared(context)
-    stacks = {stack.pins[name].name for name in _OF_THE_STACK if name in stack.pins}
-    left_out = {*_INSTALLERS, *stacks, "mmengine", context.project.package}
-    wanted = {}
-    for one in declared:
-        pin, name = stack.pin(one.name), canonicalize_name(one.name)
-        is_stacks = str(one) in stack.beside_mmcv or (pin and pin.name in stacks)
-        if name not in left_out and not is_stacks:
-            wanted[str(one)] = str(name)
+    left_out = {*_INSTALLERS, *_OF_ANY_STACK, context.project.package}
+    wanted = {
+        str(one): str(canonicalize_name(one.name))
+        for one in declared
+        if canonicalize_name(one.name) not in left_out and str(one) not in stack.beside_mmcv
+    }
     return [*wanted, *sorted(set(_imported(context)) - set(wanted.values()))], unread
 
 

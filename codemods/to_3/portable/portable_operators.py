@@ -16,7 +16,7 @@ _NAMES = """
     diff_iou_rotated_3d furthest_point_sample furthest_point_sample_with_dist gather_points
     grouping_operation knn min_area_polygons nms3d nms3d_normal nms_normal_bev nms_quadri
     pixel_group points_in_boxes_all points_in_boxes_cpu points_in_boxes_part points_in_polygons
-    rotated_feature_align three_interpolate three_nn
+    rotated_feature_align three_interpolate three_nn nms_bev
 """
 UNAVAILABLE = frozenset(_NAMES.split())
 

@@ -65,8 +65,9 @@ def test_env_and_the_printed_command_install_the_same(project, options):
 
 
 def test_the_old_stack_is_that_of_the_projects_release(project):
-    upgrade(project, "--stack", "portable")
+    upgrade(project, "--stack", "onedl")
     recipe = recipe_for(Request(project, old=True, cpu=True))
+    assert recipe.own == ["einops==0.3.0", "timm"]
     assert {"mmdet==2.20.*", "mmcv-full==1.4.8", "torch==1.10.2"} <= {*recipe.stack}
     assert recipe.uv_options[-1].endswith("/cpu/torch1.10.0/index.html")
     assert (recipe.pythons, recipe.import_paths) == (("3.8",), [])
