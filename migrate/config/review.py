@@ -1,5 +1,6 @@
 """After the last hop: name what could not be read, gate what was rewritten, and diff it."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -15,6 +16,8 @@ from migrate.config.vocabulary import vocabulary
 from migrate.context import Context
 from migrate.plan import ConfigChange, Safety
 from migrate.source.text import line_after_edit
+
+_TEMPLATE = re.compile(r"\{\{\s*file\w+\s*\}\}")
 
 
 def review_configs(context: Context) -> list[ConfigChange]:
@@ -38,6 +41,7 @@ def review_configs(context: Context) -> list[ConfigChange]:
             del affected[path]
     for path in affected.keys() & session.first.keys():
         _report_undecided(session.first[path], context)
+        _report_moved_templates(session.first[path], affected[path], context)
     return _changes(affected, session)
 
 
@@ -65,6 +69,22 @@ def _report_undecided(old: Loaded, context: Context) -> None:
                 line = value.origin.node.lineno if value.origin else 1
                 line = line_after_edit(old.file.source.stored, context.read(old.path) or "", line)
                 context.report(Safety.REVIEW, old.path, line, message, fix)
+
+
+def _report_moved_templates(old: Loaded, new: Loaded, context: Context) -> None:
+    """The loaders fill in `{{fileDirname}}` and its kin for the file that they stand in."""
+    was, now = (
+        {
+            name
+            for part in nested(one.file.own)
+            if isinstance(part, str)
+            for name in _TEMPLATE.findall(part)
+        }
+        for one in (old, new)
+    )
+    for name in sorted(now - was):
+        message = f"it now restates a value of another file, in which `{name}` meant that file"
+        context.report(Safety.REVIEW, new.path, 1, message, "check the path that results")
 
 
 def _report_other_heirs(paths: list[str], changed: set[str], context: Context) -> None:

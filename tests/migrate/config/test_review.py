@@ -138,3 +138,13 @@ def test_mmengine_reads_each_link_of_a_diamond_once(tmp_path, monkeypatch):
     context = edit(tmp_path, files, lambda c: "model" in c and c.put("model.n", 2))
     assert context.workspace.changed() == ["configs/top.py"]
     assert len(files) <= len(loads) <= 3 * len(files)
+
+
+def test_a_path_relative_to_a_base_is_named_when_a_child_restates_it(tmp_path):
+    files = {
+        "b.py": "data = dict(root='{{fileDirname}}/pets', n=1)\n",
+        "far/c.py": "_base_ = '../b.py'\ndata = dict(n=2)\n",
+    }
+    context = edit(tmp_path, files, lambda c: c.put("steps", [c.take("data")]))
+    (finding,) = context.located_findings()
+    assert (finding.path, "{{fileDirname}}" in finding.message) == ("configs/far/c.py", True)
