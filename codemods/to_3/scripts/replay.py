@@ -68,11 +68,15 @@ def replay_edits(file: PythonFile, context: Context) -> None:
             [_Replay(chains, context, config, trial) for trial in (0, 1)]
             for config in configs[:MAX_CONFIGS]
         ]
+        # A config that is handed in may have been through the edits of another function.
+        source = definition(file, edits[0].root)
+        is_fresh = source and file.calls_named("fromfile", within=source)
+        others = [] if is_fresh else [e for one in by_config.values() if one != edits for e in one]
         agreed = []
         for group in groups:
             earlier = edits[: edits.index(group[0])]
             earlier += _metric_to_come(file, edits, earlier + group)
-            results = [{one.convert(earlier, group) for one in pair} for pair in replays]
+            results = [{one.convert(others + earlier, group) for one in pair} for pair in replays]
             found = set().union(*(result for result in results if result != {_INAPPLICABLE}))
             if len(found) == 1 and (conversion := next(iter(found))):
                 agreed.append((group, conversion))

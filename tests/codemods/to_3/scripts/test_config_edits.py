@@ -121,6 +121,19 @@ def test_a_position_that_depends_on_a_branch_is_named(tmp_path):
     assert "manual" in safeties
 
 
+def test_a_position_that_another_function_may_have_shifted_is_named(tmp_path):
+    code = """
+        def quick(cfg):
+            cfg.lr_config.warmup = None
+
+        def long(cfg):
+            cfg.lr_config.step = [9]
+        """
+    text, safeties = migrated(tmp_path, script(code))
+    assert "    cfg.lr_config.step = [9]\n" in text
+    assert "manual" in safeties
+
+
 def test_an_edit_that_differs_between_the_possible_configs_is_named(tmp_path):
     cosine = (
         "_base_ = 'parts.py'\nlr_config = dict(_delete_=True, policy='CosineAnnealing', min_lr=0)\n"
