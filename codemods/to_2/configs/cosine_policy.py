@@ -12,7 +12,7 @@ class CosinePolicy(ConfigCodemod):
     version = "2.x"
     examples = (
         Example(
-            "lr_config = dict(policy='cosine', target_lr=0.001)\n",
+            "lr_config = dict(policy='cosine', target_lr=0.001, step=[8])\n",
             "lr_config = dict(policy='CosineAnnealing', min_lr=0.001)\n",
             path=_CONFIG,
         ),
@@ -30,3 +30,5 @@ class CosinePolicy(ConfigCodemod):
             if section == "lr_config" and policy != "CosineAnealing":
                 rename(config[section], "target_lr", "min_lr")
                 config[section].setdefault("min_lr", 0)
+                for key in ("step", "gamma", "power"):  # the old hook ignored other policies' keys
+                    config[section].pop(key, None)

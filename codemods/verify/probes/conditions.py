@@ -48,7 +48,7 @@ class Conditions(NamedTuple):
     def shrink_images(self, dataset: Any) -> None:
         """Make resizing transforms give small images. Their real sizes are compared elsewhere."""
         for part in parts(dataset):
-            for name in ("img_scale", "scale", "scales"):
+            for name in ("img_scale", "img_scales", "scale", "scales"):
                 if vars(part).get(name):
                     setattr(part, name, self._smaller(getattr(part, name)))
 

@@ -40,7 +40,10 @@ def available(cfg: Any) -> dict[str, str]:
 def _on_disk(source: Any) -> bool:
     files = source["ann_file"] if isinstance(source["ann_file"], list) else [source["ann_file"]]
     root = source.get("data_root") or ""
-    return all(file and Path(root, file).exists() for file in files)
+    # Repositories often ship their annotations, and not the images.
+    images = source.get("img_prefix") or (source.get("data_prefix") or {}).get("img") or []
+    folders = [images] if isinstance(images, str) else filter(None, images)
+    return all(path and Path(root, path).exists() for path in (*files, *folders))
 
 
 def redirect(cfg: Any, plan: dict[str, str], folder: Path) -> None:
