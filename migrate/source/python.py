@@ -63,10 +63,6 @@ class PythonFile(SplicedModule):
             found += [(alias, f"{source}.{alias.name}".lstrip(".")) for alias in statement.names]
         return found
 
-    def imports_from(self, *packages: str) -> bool:
-        """Whether anything is imported from one of these top-level packages, at any depth."""
-        return any(name.partition(".")[0] in packages for _, name in self.imported())
-
     def drop_import(self, alias: ast.alias) -> None:
         statement = self.parent(alias)
         assert isinstance(statement, ast.Import | ast.ImportFrom)

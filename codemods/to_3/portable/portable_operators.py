@@ -1,5 +1,6 @@
 import ast
 
+from codemods.mmdet.imports import imports_from
 from codemods.shared.own_code import OwnCodeCodemod
 from migrate.api import Context, Example, PythonFile, Safety
 
@@ -47,7 +48,7 @@ class PortableOperators(OwnCodeCodemod):
 
     def visit(self, file: PythonFile, context: Context) -> None:
         uses: list[ast.expr] = [*file.nodes(ast.Name), *file.nodes(ast.Attribute)]
-        for use in uses if file.imports_from("mmcv") else ():
+        for use in uses if imports_from(file, "mmcv") else ():
             module, _, name = (file.qualified(use) or "").rpartition(".")
             if name in UNAVAILABLE and f"{module}.".startswith("mmcv.ops."):
                 message = f"{name} is not among the portable operators, and fails when it is called"

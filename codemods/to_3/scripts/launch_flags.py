@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from codemods.mmdet.imports import imports_from
 from codemods.shared.shell import Command, Script, Word, scripts
 from codemods.to_3.scripts import options
 from migrate.api import Codemod, Context, Example, Safety, Shape
@@ -182,7 +183,7 @@ class _Rewrite:
         nearest = max(own, key=lambda one: len(posixpath.commonprefix([one, self.path])))
         if name.endswith(".py"):
             file = self.context.scan.python(nearest)
-            return (index if file and file.imports_from("mmdet") else -1), False
+            return (index if file and imports_from(file, "mmdet") else -1), False
         # A wrapper hands its arguments on to whatever it starts.
         words = [
             w.bare

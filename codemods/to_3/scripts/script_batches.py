@@ -1,6 +1,7 @@
 import ast
 from functools import partial
 
+from codemods.mmdet.imports import imports_from
 from codemods.shared.pruning import prune
 from codemods.shared.support import use_support
 from codemods.to_3.plugin_code import PLUGIN, is_native
@@ -76,7 +77,7 @@ class ScriptBatches(PythonCodemod):
             if (
                 context.selected(file.path)
                 and is_native(context, file)
-                and file.imports_from("mmdet")
+                and imports_from(file, "mmdet")
             ):
                 for rewrite in (_drop_unwrapping, _pipeline_inputs, self.visit, _model_calls):
                     context.edit(file.path, partial(rewrite, context=context))

@@ -1,5 +1,6 @@
 import ast
 
+from codemods.mmdet.imports import imports_from
 from codemods.shared.support import use_support
 from codemods.to_3.plugin_code import PLUGIN, is_native, self_uses
 from codemods.to_3.scripts.variables import Kind, config_near, kind_of
@@ -74,7 +75,7 @@ class ScriptObjects(PythonCodemod):
                 _class_names(file, context, use)
         for test in file.calls_named("hasattr", "getattr"):
             _class_names_test(file, test)
-        if not file.imports_from("mmdet", "mmdet_compat"):
+        if not imports_from(file, "mmdet", "mmdet_compat"):
             return
         own = {node.name for node in file.nodes(ast.FunctionDef)}
         for call in file.calls_named("show_result", "evaluate", "format_results"):
@@ -133,7 +134,7 @@ def _class_names(file: PythonFile, context: Context, use: ast.Attribute) -> None
         )
         if not is_own_class:
             file.replace(use, holder + file.style.adapt(f".{section}['{key}']"))
-    elif file.imports_from("mmdet", "mmdet_compat") and kind != "class":
+    elif imports_from(file, "mmdet", "mmdet_compat") and kind != "class":
         message = f"mmdet 3's models and datasets have no {use.attr}"
         fix = f"use `dataset_meta['{key}']` of a model, or `metainfo['{key}']` of a dataset"
         context.report(Safety.MANUAL, file.path, use, message, fix)

@@ -1,6 +1,7 @@
 import ast
 from functools import partial
 
+from codemods.mmdet.imports import imports_from
 from codemods.mmdet.moved_keys import DATASET_KEYS, SPLITS
 from codemods.shared.config_uses import Access, accesses
 from codemods.shared.pruning import prune
@@ -76,7 +77,7 @@ class ScriptSettings(Codemod):
         for file in context.python_files("cfg", "config", "Config", "mmdet"):
             if not context.selected(file.path) or not is_native(context, file):
                 continue
-            if file.imports_from("mmdet", "mmcv", "mmdet_compat"):
+            if imports_from(file, "mmdet", "mmcv", "mmdet_compat"):
                 context.edit(file.path, _drop_idle_code)
                 for rewrite in (
                     report_outside_configs,
