@@ -1,6 +1,6 @@
 """Switch off each codemod that edits a sample, and see whether the result is named or works.
 
-    python scripts/skip_each.py [--run] [SAMPLE...]
+    python scripts/skip_each.py [--run] [SAMPLE...] [ID...]
 
 With `--run`, each result that gets no new finding is trained on the real v3 runtime. It works if
 it ends without an error and logs the losses and rates of the fully migrated sample.
@@ -47,14 +47,14 @@ def numbers(project: Path, *options: str) -> list[str] | None:
         if (copy / "setup.py").exists() and not (copy / "mmdet/version.py").exists():
             V3.run("setup.py", "--version", cwd=copy, check=False)  # this writes that file
         ranks = 2 if RANKS[0] in command else 1
-        result = V3.run(*command, cwd=copy, ranks=ranks, check=False, timeout=300)
+        result = V3.run(*command, cwd=copy, ranks=ranks, check=False, timeout=120)
     logged = re.findall(r"(?:\blr|loss\w*|score'?|batch_size): [^\s,]+", result.stdout)
     return None if result.returncode else sorted(logged)
 
 
-def judge(project: Path, runs: bool) -> dict[str, str]:
+def judge(project: Path, runs: bool, only: set[str]) -> dict[str, str]:
     verdicts, expected = {}, None
-    for codemod in editing_codemods(project):
+    for codemod in (one for one in editing_codemods(project) if not only or one in only):
         by_check, by_others = new_findings(project, codemod)
         verdict = "named" if by_check else "named by a codemod" if by_others else "no finding"
         if runs and verdict == "no finding":
@@ -69,13 +69,14 @@ def judge(project: Path, runs: bool) -> dict[str, str]:
 
 def main(arguments: list[str]) -> None:
     runs, counts = "--run" in arguments, Counter[str]()
-    names = [one for one in arguments if one != "--run"]
+    names = [one for one in arguments if one in COMMANDS]
+    only = set(arguments) - {"--run", *names}
     for name in names or sorted(path.name for path in SAMPLES.iterdir()):
         with tempfile.TemporaryDirectory() as folder:
             project = copy_sample(name, Path(folder))
             if runs and COMMANDS[name][0]:
                 V2.run(*COMMANDS[name][0], cwd=project)
-            counts.update(judge(project, runs).values())
+            counts.update(judge(project, runs, only).values())
     print(", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
 
 

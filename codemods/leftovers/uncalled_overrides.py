@@ -74,7 +74,7 @@ def _is_checked(context: Context, file: PythonFile) -> bool:
 @cache
 def _old_members(qualified: str) -> dict[str, str | None]:
     name, old = qualified.rpartition(".")[2], runtime("v2")
-    name = FORMERLY.get(name, name)
+    name = FORMERLY.get(name, name) if qualified.startswith("mm") else ""
     return old.all_members(f"mmdet.{name}") or old.all_members(f"mmcv.{name}")
 
 

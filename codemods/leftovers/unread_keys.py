@@ -19,7 +19,6 @@ _SETTING = re.compile(r"\w+_config|use_fp16|dist_params")
 #: Keys that something else takes out before the class is built.
 _TAKEN_EARLY = {"type", "priority", "bg_cls_weight", "_delete_", "_scope_"}
 _TAKEN_EARLY_IN_2 = {"samples_per_gpu", "separate_eval", "pipeline"}
-_JUST_IGNORED = Safety.REVIEW, "delete it"
 _MANUAL = (Safety.MANUAL,)
 
 
@@ -42,7 +41,7 @@ class UnreadKeys(ConfigCodemod):
         _example("model = dict(type='RetinaNet', neck=dict(type='FPN', num_outs=5))"),
         _example("model = dict(neck=dict(type='Fpn'))", Shape.FORK, 2, findings=_MANUAL),
         _example("ema_config = dict(momentum=0.1)", findings=(Safety.REVIEW,)),
-        _example("total_epochs = 12", findings=_MANUAL),
+        _example("model = dict()\ntotal_epochs = 12", findings=_MANUAL),
         _example("total_epochs = 12", target=2),
         _example("total_epochs = 12", given={"a.py": "def f(cfg):\n    return cfg.total_epochs\n"}),
     )
@@ -55,7 +54,8 @@ class UnreadKeys(ConfigCodemod):
             is_used = not is_setting or config.is_variable(key) or key in context.once(keys_read)
             if value and not is_used:
                 instead = replacement(key, context.project.shape is not Shape.FORK)
-                safety, fix = (Safety.MANUAL, f"set {instead}") if is_old else _JUST_IGNORED
+                safety = Safety.MANUAL if is_old and "model" in config else Safety.REVIEW
+                fix = f"set {instead}" if is_old else "delete it"
                 config.report(safety, key, f"nothing reads `{key}` on {target.title}", fix)
         if context.project.shape is not Shape.FORK and "model" in config:
             for split in ("val", "test"):
@@ -125,14 +125,8 @@ def _check(
             fix = "port that class, and import it with `custom_imports`"
             config.report(Safety.MANUAL, part, message, fix)
     elif (accepted := known[kind]) is not None and not is_fork:
-        taken = {
-            *accepted.split(),
-            *_TAKEN_EARLY,
-            *(_TAKEN_EARLY_IN_2 if context.target == 2 else ()),
-        }
-        for name in [name for name in part if name not in taken]:
-            if not is_own_class(kind, context):
-                message = f"{target.title}'s `{kind}` takes no argument `{name}`"
-                config.report(
-                    Safety.MANUAL, name, message, "remove it, or subclass to keep its effect"
-                )
+        early = _TAKEN_EARLY | _TAKEN_EARLY_IN_2 if context.target == 2 else _TAKEN_EARLY
+        refused = part.keys() - early - {*accepted.split()}
+        for name in [one for one in part if one in refused and not is_own_class(kind, context)]:
+            message = f"{target.title}'s `{kind}` takes no argument `{name}`"
+            config.report(Safety.MANUAL, name, message, "remove it, or subclass to keep its effect")
