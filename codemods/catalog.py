@@ -110,7 +110,8 @@ MODELS = _phase(
 TRAINING = _phase(
     "training",
     "to_3.training",
-    "custom-hooks environment optim-wrapper param-scheduler default-hooks train-loop",
+    """custom-hooks old-checkpoints environment optim-wrapper param-scheduler default-hooks
+    train-loop unfreezing-hooks""",
 )
 DATA = _phase("data", "to_3.data", "stock-data-faults pipelines evaluators dataloaders lvis-metric")
 CHECKPOINTS_2 = _phase(

@@ -49,3 +49,9 @@ def use_support(context: Context, file: PythonFile, name: str) -> str:
     """Import `module.name` from the support package into `file`, and return its local name."""
     module, _, attribute = name.partition(".")
     return file.require(f"{add_support(context, module)}.{attribute}")
+
+
+def support_type(context: Context, name: str) -> str:
+    """A support class `module.Name` as a config's `type`; mmengine imports such a path itself."""
+    module, _, attribute = name.partition(".")
+    return f"{add_support(context, module)}.{attribute}"

@@ -22,7 +22,7 @@ def steps_done(meta: dict[str, Any], world_size: int) -> int:
     return meta["iter"] * gpus // world_size
 
 
-def start_schedulers(runner: Any) -> None:
+def start_schedulers(runner: Any, by_epoch: bool) -> None:
     """Build ``param_scheduler`` and wind it forward to where the run stands.
 
     mmengine's schedulers multiply the current rate, so they must start from the initial one.
@@ -44,7 +44,7 @@ def start_schedulers(runner: Any) -> None:
         warnings.filterwarnings("ignore", "Detected call of `scheduler.step")
         for step in range(1, runner.iter + 1):
             ends_epoch = epoch_length and step % epoch_length == 0
-            ends_epoch = ends_epoch and step // epoch_length <= runner.epoch and runner.by_epoch
+            ends_epoch = ends_epoch and step // epoch_length <= runner.epoch and by_epoch
             for scheduler in sorted(schedulers, key=lambda one: one.by_epoch):
                 if ends_epoch or not scheduler.by_epoch:
                     scheduler.step()

@@ -252,7 +252,7 @@ class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
 
     def load_or_resume(self) -> None:
         """The training function has loaded any checkpoint; catch up with it."""
-        start_schedulers(self)
+        start_schedulers(self, self.by_epoch)
         if not self.by_epoch:
             # mmengine would load and drop every batch that was trained on before.
             skipped = itertools.repeat(None, self.iter)

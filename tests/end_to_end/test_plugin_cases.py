@@ -14,9 +14,12 @@ CASES = (
     "custom-dataset-annotations",
     "datacontainer-extra-field",
     "five-band-images",
+    "early-stopping-hook",
     "inference-result-format",
     "launch-script-flags",
+    "loss-history-hook",
     "pretrained-backbone",
+    "validation-loss-hook",
 )
 
 

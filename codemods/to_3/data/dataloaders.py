@@ -3,7 +3,7 @@ from typing import Any
 from codemods.mmdet.moved_keys import LOADER_NAMES, SPLITS
 from codemods.to_3.config_helpers import ON_STOCK_MMDET, as_list, by_iteration, drop, picked
 from codemods.to_3.data.datasets import DatasetConverter
-from codemods.to_3.data.splits import old_splits
+from codemods.to_3.data.splits import hook_datasets, old_splits
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, overlay, rename
 
 _KNOWN = (
@@ -58,6 +58,8 @@ class Dataloaders(ConfigCodemod):
         data = config.get("data")
         if not isinstance(data, dict):
             return
+        for hook, name, _ in hook_datasets(config):
+            hook[name] = DatasetConverter(config, context, "train").convert(hook[name])
         datasets = old_splits(config)
         for split in SPLITS:
             key = f"{split}_dataloader"

@@ -11,7 +11,7 @@ from codemods.to_3.config_helpers import (
 )
 from codemods.to_3.data import test_time
 from codemods.to_3.data.preprocessor import FORMATTING, Division, Route, flatten
-from codemods.to_3.data.splits import innermost, old_splits, routes
+from codemods.to_3.data.splits import hook_datasets, innermost, old_splits, routes
 from codemods.to_3.data.transforms import Step, convert_step
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, clone, commented
 
@@ -85,9 +85,11 @@ class Pipelines(ConfigCodemod):
     def rewrite(self, config: Config, context: Context) -> None:
         _adopt_preprocessor(config)
         rescales_maps = _rescales_maps(config.whole)
+        datasets = [(one, split == "train") for split, one in old_splits(config).items()]
+        datasets += [(hook[key], trains) for hook, key, trains in hook_datasets(config)]
         used = [
-            (Route(flatten([*chain(*lists)]), split == "train", rescales_maps), lists)
-            for split, dataset in old_splits(config).items()
+            (Route(flatten([*chain(*lists)]), trains, rescales_maps), lists)
+            for dataset, trains in datasets
             for lists in routes(dataset)
             if any(map(_is_old, lists))
         ]

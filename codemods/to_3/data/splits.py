@@ -5,7 +5,7 @@ from typing import Any
 
 from codemods.mmdet.moved_keys import SPLITS
 from codemods.to_3.config_helpers import as_list
-from migrate.api import Config, Context
+from migrate.api import Config, Context, typed_dicts
 
 #: The arguments that 2.x read. It ignored whatever else a wrapper inherited from a base.
 WRAPPERS = {
@@ -38,6 +38,15 @@ STOCK_DATASETS = (
 def old_splits(config: Config) -> dict[str, Any]:
     found = ((split, config.find(f"data.{split}")) for split in SPLITS)
     return {split: dataset for split, dataset in found if isinstance(dataset, dict | list | tuple)}
+
+
+def hook_datasets(config: Config) -> Iterator[tuple[dict[str, Any], str, bool]]:
+    """The datasets that hooks are given: the hook, its key, and whether it is read for training."""
+    for hook in as_list(config.get("custom_hooks")) if "data" in config else ():
+        for key, value in hook.items() if isinstance(hook, dict) else ():
+            if isinstance(value, dict) and any("pipeline" in one for one in innermost(value)):
+                kinds = {step["type"] for step in typed_dicts(value)}
+                yield hook, key, "MultiScaleFlipAug" not in kinds
 
 
 def wrapped(dataset: Any) -> list[Any]:

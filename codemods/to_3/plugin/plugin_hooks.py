@@ -2,7 +2,7 @@ import ast
 
 from codemods.mmdet.methods import RENAMED
 from codemods.to_3.plugin.base import ClassCodemod
-from codemods.to_3.plugin.hook_body import HookBody
+from codemods.to_3.plugin.hook_body import HookBody, reads_scores, sets_training_mode
 from codemods.to_3.plugin_code import OwnClass, parameters
 from migrate.api import Context, Example, PythonFile, Safety, last_name
 
@@ -25,7 +25,8 @@ class Hooks(ClassCodemod):
     """Give a hook's methods mmengine's names and arguments, and follow what moved on the runner.
 
     `before_epoch` and its like would never be called, `before_run` would run before the weights
-    are loaded, and there is no `log_buffer`. What has no equal on the new runner is a finding.
+    are loaded, and there is no `log_buffer`. A method that reads the evaluation's scores moves to
+    `after_val_epoch`. What has no equal on the new runner is a finding.
     """
 
     id = "plugin-hooks"
@@ -73,6 +74,49 @@ class Hooks(ClassCodemod):
             path="stamp.py",
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            """
+            from mmcv.runner import Hook
+
+
+            class Enough(Hook):
+                def after_train_epoch(self, runner):
+                    if runner.epoch > 2 and runner.log_buffer.output.get('bbox_mAP', 0) > 0.5:
+                        runner._max_epochs = runner.epoch + 1
+            """,
+            """
+            from mmcv.runner import Hook
+
+
+            class Enough(Hook):
+                def after_val_epoch(self, runner, metrics=None):
+                    metrics = {name.split('/')[-1]: score for name, score in metrics.items()}
+                    if runner.epoch - 1 > 2 and metrics.get('bbox_mAP', 0) > 0.5:
+                        runner.train_loop.stop_training = True
+            """,
+            path="enough.py",
+        ),
+        Example(
+            """
+            from mmcv.runner import Hook
+
+
+            class Thaw(Hook):
+                def before_epoch(self, runner):
+                    runner.model.requires_grad_(True)
+            """,
+            """
+            from mmcv.runner import Hook
+
+
+            class Thaw(Hook):
+                def before_train_iter(self, runner, batch_idx, data_batch=None):
+                    if batch_idx > 0:  # once an epoch, and after mmengine has called model.train()
+                        return
+                    runner.model.requires_grad_(True)
+            """,
+            path="thaw.py",
+        ),
         Example("class Timer:\n    def before_epoch(self, runner):\n        pass\n", path="t.py"),
     )
 
@@ -89,6 +133,10 @@ class Hooks(ClassCodemod):
         }
         for name, method in own.info.methods.items():
             stage = RENAMED.get(name, name)
+            if stage == "after_train_epoch" and reads_scores(file, method):
+                stage = "after_val_epoch"  # mmengine evaluates after the end of the epoch
+            elif stage == "before_train_epoch" and sets_training_mode(file, method):
+                stage = "before_train_iter"
             if stage != name and own.method(stage):
                 message = f"{name} is never called now, and the class has a {stage} too"
                 context.report(Safety.MANUAL, file.path, method, message, "merge the two")
@@ -96,14 +144,25 @@ class Hooks(ClassCodemod):
             if name in NEW_STAGES and name in as_found and name != "before_train":
                 message = f"mmengine calls {name} as a stage of the run"
                 context.report(Safety.MANUAL, file.path, method, message, "rename this method")
-            if "_val_" in name and name.startswith(("before", "after")):
+            if "_val_" in name and name in {*ARGUMENTS, "before_val_epoch"} & as_found:
                 message = (
                     f"{name} ran only in a validation workflow; it now runs at each evaluation"
                 )
                 context.report(Safety.REVIEW, file.path, method, message, "check that it should")
+            if stage == "before_train_iter" != RENAMED.get(name, name):
+                _only_at_first_step(file, context, method)
             _header(file, method, stage)
             _calls(file, context, method, stage)
-            HookBody(file, context, method, ARGUMENTS.get(stage, ())).rewrite()
+            HookBody(file, context, method, stage).rewrite()
+
+
+def _only_at_first_step(file: PythonFile, context: Context, method: ast.FunctionDef) -> None:
+    why = "# once an epoch, and after mmengine has called model.train()"
+    first = method.body[bool(ast.get_docstring(method))]
+    file.insert_before(first, f"if batch_idx > 0:  {why}\n{file.style.indent}return")
+    for call in file.calls_named(method.name):
+        message = f"{method.name} has become before_train_iter"
+        context.report(Safety.MANUAL, file.path, call, message, "call that one")
 
 
 def _header(file: PythonFile, method: ast.FunctionDef, stage: str) -> None:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from codemods.mmdet.signatures import is_own_class
+from codemods.shared.support import support_type
 from codemods.to_3.config_helpers import ON_STOCK_MMDET, drop, is_old
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, rename, typed_dicts
 
@@ -42,7 +43,7 @@ class CustomHooks(ConfigCodemod):
             is_mmcvs = is_old(config.whole) or {"warm_up", "resume_from"} & hook.keys()
             if kind in _OLD_AVERAGES or (kind == "EMAHook" and is_mmcvs):
                 if not is_own_class(kind, context):
-                    _convert_average(config, hook)
+                    _convert_average(config, context, hook)
             elif kind == "SyncNormHook":
                 drop(hook, "num_last_epochs", "interval")  # it now runs before each validation
             elif kind == "SyncBuffersHook":
@@ -54,7 +55,7 @@ class CustomHooks(ConfigCodemod):
                     hook["activity_with_cuda"] = "cuda" in activities
 
 
-def _convert_average(config: Config, hook: dict[str, Any]) -> None:
+def _convert_average(config: Config, context: Context, hook: dict[str, Any]) -> None:
     kind, hook["type"] = hook["type"], "EMAHook"
     if checkpoint := hook.pop("resume_from", None):
         config["resume_from"] = config.get("resume_from") or checkpoint
@@ -65,8 +66,14 @@ def _convert_average(config: Config, hook: dict[str, Any]) -> None:
         if hook.get("interval", 1) != 1:
             hook["momentum"] = hook.get("momentum", 0.0002) ** hook["interval"]
         # The old ramp only ever lowered a momentum above 1 / warm_up.
-        if hook.get("momentum", 0.0002) * hook.pop("warm_up", 100) > 1:
-            message = "mmengine's `EMAHook` has no warm-up; it uses the full momentum at once"
-            config.report(Safety.REVIEW, hook, message)
+        if hook.get("momentum", 0.0002) * hook.get("warm_up", 100) <= 1:
+            drop(hook, "warm_up")
+        else:
+            hook["type"] = support_type(context, "averaging.WarmUpEMAHook")
+            if kind != "EMAHook" and hook.get("interval", 1) != 1:
+                message = (
+                    "the average is now updated at the first step of each interval, not the last"
+                )
+                config.report(Safety.REVIEW, hook, message)
     if kind != "EMAHook" and not hook.pop("skip_buffers", False):
         hook["update_buffers"] = True

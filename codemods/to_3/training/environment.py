@@ -84,13 +84,6 @@ def _convert_resuming(config: Config, is_fork: bool) -> None:
             checkpoint = Expression.of("{} or {}", checkpoint, config.get("load_from"))
         if checkpoint:
             config.put("load_from", checkpoint, like=like)
-        if checkpoint and not is_fork:
-            config.report(
-                Safety.REVIEW,
-                checkpoint,
-                "mmengine can load the weights of a 2.x checkpoint, but cannot resume from it",
-                "if this one is from 2.x, set `resume = False` to start from its weights",
-            )
     if is_fork or "auto_resume" not in config:
         return
     like = config.key("auto_resume")

@@ -1,3 +1,4 @@
+from codemods.shared.support import support_type
 from codemods.to_3.config_helpers import by_iteration, is_unused_dataset_base
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Section, Shape, origin_of
 
@@ -14,7 +15,7 @@ _VALIDATION = {"interval": "val_interval", "start": "val_begin", "dynamic_interv
 class TrainLoop(ConfigCodemod):
     """Turn `runner`, the timing in `evaluation`, and `workflow` into `train_cfg`.
 
-    mmengine has no validation phase that computes losses, so a `workflow` with one is a finding.
+    mmengine has no validation phase that computes losses, so a hook takes the place of one.
     """
 
     id = "train-loop"
@@ -30,21 +31,16 @@ class TrainLoop(ConfigCodemod):
             after="""
                 train_cfg = dict(type='EpochBasedTrainLoop', max_epochs=12, val_interval=2)
                 evaluation = dict(metric='bbox')
+                default_hooks = dict(
+                    val_loss=dict(type='mmdet_compat.val_losses.ValLossHook', interval=1))
             """,
-            findings=(Safety.REVIEW,),
+            shape=Shape.CONFIGS,
         ),
         Example(path="configs/new.py", before="train_cfg = dict(by_epoch=True, max_epochs=3)\n"),
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        if any(phase[0] != "train" for phase in config.get("workflow") or ()):
-            config.report(
-                Safety.REVIEW,
-                "workflow",
-                "the `val` phase of `workflow` logged losses; mmengine has no such phase",
-                "nothing, unless you need those losses: metrics are still computed",
-            )
-        config.take("workflow")
+        _convert_workflow(config, context)
         had_runner = _convert_runner(config)
         evaluation = config.get("evaluation")
         if isinstance(evaluation, dict):
@@ -56,6 +52,21 @@ class TrainLoop(ConfigCodemod):
         if isinstance(loop := config.get("train_cfg"), Section):
             interval = 1000 if by_iteration(config) else 1
             loop.implying(val_begin=1, val_interval=interval, dynamic_intervals=None)
+
+
+def _convert_workflow(config: Config, context: Context) -> None:
+    phases = [tuple(phase) for phase in config.get("workflow") or ()]
+    like = config.key("workflow")
+    config.take("workflow")
+    match phases:
+        case [("train", interval), ("val", count)] if context.project.shape is not Shape.FORK:
+            hook = dict(type=support_type(context, "val_losses.ValLossHook"), interval=interval)
+            hook |= dict(batches=count) if by_iteration(config.whole) else {}
+            config.put("default_hooks.val_loss", hook, like=like)
+        case _ if any(mode != "train" for mode, _ in phases):
+            message = "a `val` phase of `workflow` logged losses; mmengine has no such phase"
+            fix = "nothing, unless you need those losses: metrics are still computed"
+            config.report(Safety.REVIEW, like, message, fix)
 
 
 def _convert_runner(config: Config) -> bool:

@@ -109,7 +109,13 @@ CASES = {
         True,
         [],
     ),
-    "resume": ("resume_from = 'e3.pth'", "load_from", "e3.pth", ["cannot resume"]),
+    "resume": ("resume_from = 'e3.pth'", "load_from", "e3.pth", []),
+    "resume_hook": (
+        "resume_from = 'e3.pth'",
+        "default_hooks.old_checkpoints.type",
+        "mmdet_compat.old_checkpoints.OldCheckpointHook",
+        [],
+    ),
     "auto_resume": ("auto_resume = True", "resume", True, []),
     "auto_resume_from": ("auto_resume = True\nload_from = 'a'", "resume", False, ["auto_resume"]),
     "wandb": (
