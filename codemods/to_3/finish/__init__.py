@@ -1,0 +1,1 @@
+"""What is done once all of the project is converted."""
