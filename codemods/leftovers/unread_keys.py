@@ -8,7 +8,7 @@ from codemods.mmdet.release import registrations
 from codemods.mmdet.signatures import is_own_class
 from codemods.mmdet.target import Target, target_of
 from codemods.shared.config_uses import keys_read
-from migrate.api import Config, ConfigCodemod, Context, Example, Safety, Shape
+from migrate.api import Config, ConfigCodemod, Context, Example, Expression, Safety, Shape
 
 #: Keys whose value is built from a registry; others, such as `nms`, only look like it.
 _BUILT = re.compile(
@@ -70,7 +70,7 @@ class UnreadKeys(ConfigCodemod):
             place = f"data.{split}" if context.target == 2 else f"{split}_dataloader.dataset"
             parts += _data_parts(config.find(place))
         for group, part in parts:
-            if isinstance(part.get("type"), str):
+            if isinstance(kind := part.get("type"), str) and not isinstance(kind, Expression):
                 _check(config, context, target, group, part)
 
 

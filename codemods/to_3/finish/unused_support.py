@@ -51,7 +51,7 @@ class UnusedSupport(Codemod):
 def _uses(context: Context, path: str) -> Iterator[tuple[str, str]]:
     """The support modules and definitions that a file imports, or names in a string."""
     package = support_package(context)
-    text = context.read(path) if path.endswith((".py", ".yml", ".yaml", ".json")) else None
+    text = context.read(path) if path.endswith((".py", ".sh", ".yml", ".yaml", ".json")) else None
     if not text or (package not in text and package not in path):
         return
     names, attributes = [text], set()
@@ -73,7 +73,7 @@ def _source(module: str) -> PythonFile:
 
 def _defined(statement: ast.stmt) -> str | None:
     match statement:
-        case ast.FunctionDef(name) | ast.ClassDef(name):
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             return name
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return name
@@ -86,11 +86,11 @@ def _definitions(module: str) -> dict[str, ast.stmt]:
 
 
 def _is_kept(module: str, statement: ast.stmt, names: frozenset[str]) -> bool:
-    """A statement that defines nothing stays as long as the definitions that it is about."""
+    """A statement that defines nothing stays as long as any definition that it is about."""
     if name := _defined(statement):
         return name in names
-    mentioned = {dotted(node) for node in ast.walk(statement)}
-    return names >= mentioned & _definitions(module).keys()
+    mentioned = _definitions(module).keys() & {dotted(node) for node in ast.walk(statement)}
+    return not mentioned or not names.isdisjoint(mentioned)
 
 
 def _needed(wanted: list[tuple[str, str]], modules: set[str]) -> dict[str, set[str]]:
