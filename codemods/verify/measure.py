@@ -50,7 +50,8 @@ class Job:
     config: str
     baseline: Record | None = None
     """The old stack's record, whose data, weights and epoch length are to be used."""
-    two_processes: bool = True
+    new_only: tuple[str, ...] = ("ranks", "resuming")
+    """The probes that need nothing of the old stack, and so run on the new one alone."""
     converted: bool = False
     """Whether to use the old weights as `migrate checkpoint` has converted them."""
 
@@ -133,6 +134,7 @@ class Bench:
             **(own if script or not usable else stock),
             "fallback": stock if script and usable else None,
             "config": job.config,
+            "old": side.is_old,
             "results": str(record.folder),
             "shared": str(record.shared),
             "data": start.get("data"),
@@ -141,6 +143,6 @@ class Bench:
             "conditions": job.baseline.conditions if job.baseline else None,
             "epoch_length": start.get("epoch_length"),
             "checkpoint": None if side.is_old else str(self.request.checkpoint or ""),
-            "two_processes": job.two_processes and not side.is_old,
+            "new_only": () if side.is_old else job.new_only,
             "converted": job.converted,
         }

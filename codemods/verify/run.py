@@ -43,7 +43,7 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
             old = _measure_old(bench, tree, past, old_stack, choice.configs, loaded, result.notes)
             result.compared = old.furthest > 0
         progress(f"Running the migrated project: {', '.join(choice.configs)}")
-        side = Side(Tree(copy_project(root, scratch / "new", {})), stack, is_old=False)
+        side = Side(Tree(copy_project(root, scratch / "new", {}), tree), stack, is_old=False)
         jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
         new = bench.measure(side, jobs, loaded)
         if old_stack and "mmdet" in old_stack.versions and not tree.project.package_path:
@@ -80,7 +80,7 @@ def _measure_old(
 ) -> Measured:
     """The project as it was if this stack can run it, and otherwise its `--to 2` form."""
     copy = copy_project(tree.root, bench.scratch / "old", past.changes)
-    then, jobs = Tree(copy), [Job(config) for config in configs]
+    then, jobs = Tree(copy, tree), [Job(config) for config in configs]
     origin, original = tree.project.origin, None
     why = f"mmdet {origin} cannot run on this old interpreter"
     if series(origin) != 1 or stack.series != 2 or then.state:
@@ -98,7 +98,7 @@ def _measure_old(
     if original and not edits:
         return original
     apply_changes(copy, {edit.path: edit.new for edit in edits})
-    mended = bench.measure(Side(Tree(copy), stack, is_old=True), jobs, loaded)
+    mended = bench.measure(Side(Tree(copy, then), stack, is_old=True), jobs, loaded)
     if original and original.furthest >= max(mended.furthest, 1):
         return original
     if mended.furthest:

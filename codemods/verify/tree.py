@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from codemods.mmdet.release import registrations
-from migrate.api import Origin, PythonFile, dotted, last_name
+from migrate.api import Origin, Project, PythonFile, dotted, last_name
 from migrate.config.loader import Loader
 from migrate.config.source import ConfigError
 from migrate.config.values import Section
@@ -23,14 +23,20 @@ _TRAINERS = ("train_detector", "Runner", "RUNNERS")
 
 
 class Tree:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, original: "Tree | None" = None) -> None:
+        """A copy takes from its `original` what the project is, and the files that are alike."""
         self.root = root
         self.workspace = Workspace(root, list_files(root))
         recogniser().leave_out_other_toolboxes(self.workspace, "")
         self.state = read_state(self.workspace)
-        self.project = recogniser().detect(self.workspace, "", self.state, None)
-        self._modules = Modules(self.workspace)
+        self._modules: Modules = Modules(self.workspace, original._modules if original else None)
+        self.project: Project = original.project if original else self._identify()
         self._loader = Loader(self.workspace.text, workspace=self.workspace)
+
+    def _identify(self) -> Project:
+        if not (state := self.state):
+            return recogniser().detect(self.workspace, "", None, None)
+        return Project(self.root, state.shape, state.origin, state.reached, state.package_path)
 
     @cached_property
     def configs(self) -> list[str]:

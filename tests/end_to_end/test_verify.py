@@ -45,6 +45,11 @@ def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, 
     status, data, checks = verify(project, v3, v2)
     assert (status, alarms(checks)) == (0, {})
     assert {checks[name]["status"] for name in (*COMPARED, "gradients", "detections")} == {"same"}
+    # The forks' runs are too short to be interrupted.
+    is_fork = source.name in ("twin-heads", "glimpse")
+    assert checks["resuming"]["status"] == ("not checked" if is_fork else "ok")
+    if source.name in ("old", "project"):
+        assert checks["metrics"]["status"] == "same"
     # glimpse skips a layer on a batch without boxes, and has none; trays takes no launcher.
     doubt = "not checked" if source.name in ("glimpse", "trays") else "ok"
     assert checks["two processes"]["status"] == doubt

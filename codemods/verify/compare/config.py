@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from codemods.verify.compare import built, inputs, numbers, overrides, ranks, schedule, weights
+from codemods.verify.compare import (
+    built,
+    evaluation,
+    inputs,
+    numbers,
+    overrides,
+    ranks,
+    resuming,
+    schedule,
+    weights,
+)
 from codemods.verify.compare.keys import Keys
 from codemods.verify.compare.pair import NO_OLD, Pair, Settled
 from codemods.verify.measure import Measured
@@ -24,8 +34,10 @@ _CHECKS: dict[str, Callable[[Pair], Verdict | None]] = {
     "losses": numbers.losses,
     "gradients": numbers.gradients,
     "detections": numbers.detections,
+    "metrics": evaluation.metrics,
     "operators": numbers.operators,
     "overrides": overrides.called,
+    "resuming": resuming.resumed_run,
     "two processes": ranks.two_processes,
 }
 

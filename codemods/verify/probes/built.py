@@ -18,6 +18,7 @@ def describe(session: Session) -> dict[str, Any]:
         "parameters": {name: list(one.shape) for name, one in session.state().items()},
         "optimizer": _optimizer(session),
         "settings": _settings(session),
+        "validates": bool(session.evaluation_hooks or getattr(session.runner, "_val_loop", None)),
         "methods": tracing.methods(used),
     }
 

@@ -13,9 +13,11 @@ from . import (
     built,
     chance,
     datasets,
+    evaluation,
     guards,
     inputs,
     predictions,
+    resuming,
     schedule,
     tracing,
     training,
@@ -46,8 +48,12 @@ class Measurement:
         if start.get("in_dataset") and self.job["unread"] and not self.has_baseline:
             why = f"its data is absent, and synthetic data does not suit it ({start['error']})"
             self._result("start").write_text(json.dumps({"error": why, "excused": True}))
-        if "value" in start and self.job["two_processes"]:
-            self.job["data"] = start["value"]["data"]
+        if "value" not in start:
+            return
+        self.job["data"] = start["value"]["data"]
+        if "value" in self._read("uninterrupted"):
+            self._resume(Path(self._read("uninterrupted")["value"]["checkpoint"]))
+        if "ranks" in self.job["new_only"]:
             self._two_processes()
 
     def _work_around(self, refusal: dict[str, Any]) -> bool:
@@ -104,6 +110,8 @@ class Measurement:
         self._run("schedule", schedule.curves, session)
         self._run("training_input", inputs.training, session)
         self._run("test_input", inputs.testing, session)
+        data = rehearsal.facts["data"]["val"], Path(self.job["shared"], "data")
+        self._run("evaluation", evaluation.score, session, *data)
 
         chance.switch_off_dropout(session.named("modules").values())
         guards.allow_inverted_regions()
@@ -128,8 +136,24 @@ class Measurement:
             weights.load(session, self.weights)
         self._run("predictions", predictions.predict, session, conditions)
         if self.probes.enter(self._result("steps")):
-            self.probes.finish((yield from training.steps(session)))
+            self.probes.report((yield from training.steps(session)))
+            if "resuming" in self.job["new_only"]:
+                self._run("uninterrupted", resuming.uninterrupted, session)
+            os._exit(0)
         os._exit(0)
+
+    def _resume(self, checkpoint: Path) -> None:
+        def start_again() -> None:
+            rehearsal = self._rehearsal(self.folder / "resumed")
+            restart = rehearsal.restart = resuming.Restart(str(checkpoint))
+            rehearsal.run(
+                lambda session: self.probes.finish(
+                    {**resuming.resumed(session), "flag": restart.flag}
+                )
+            )
+
+        self._run("resumed", start_again)
+        checkpoint.unlink()
 
     def _two_processes(self) -> None:
         if self._read("steps").get("too_large"):

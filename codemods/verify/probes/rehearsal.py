@@ -17,6 +17,7 @@ from typing import Any, Callable, Iterator
 from torch.utils.data import DataLoader
 
 from . import checkpoints, datasets, tracing
+from .resuming import Restart
 from .session import Session
 
 SCHEDULE_STEPS = 9000
@@ -29,6 +30,7 @@ class Rehearsal:
     def __init__(self, job: dict[str, Any], work_dir: Path) -> None:
         self.job = job
         self.loads = checkpoints.Loads()
+        self.restart: Restart | None = None
         self.work_dir = work_dir
         self.cfg: Any = None
         self.epoch_length = 1000
@@ -73,6 +75,10 @@ class Rehearsal:
         self.facts["left_out"] = checkpoints.leave_out_absent(cfg) if self.job["left_out"] else []
         datasets.redirect(cfg, self.facts["data"], Path(self.job["shared"], "data"))
         _keep_local(cfg, self.work_dir)
+        if self.job["old"] and "device" not in cfg:
+            cfg["device"] = "cpu"  # late 2.x reads it, and earlier scripts do not set it
+        if self.restart:
+            self.restart.adjust(cfg)
         _use_fewer_regions(cfg)
         loop = cfg.get("runner") or cfg.get("train_cfg") or {}
         epochs = loop.get("max_epochs") or cfg.get("total_epochs")

@@ -73,6 +73,10 @@ class Session:
         return [getattr(one, "optimizer", one) for one in several]
 
     @property
+    def evaluation_hooks(self) -> list[Any]:
+        return [hook for hook in self.runner._hooks if "Eval" in tracing.lineage(hook)]
+
+    @property
     def progress(self) -> Any:
         """The object that counts epochs and steps."""
         return self.runner.train_loop if self.on_mmengine else self.runner
@@ -115,10 +119,10 @@ class Session:
         else:
             self.runner.model(**self.collate(samples))
 
-    def test_dataset(self) -> Any:
-        section = dataset_of(self.cfg, "test") or dataset_of(self.cfg, "val")
+    def test_dataset(self, split: str = "test") -> Any:
+        section = dataset_of(self.cfg, split) or dataset_of(self.cfg, "val")
         if not section:
-            raise Unmeasurable("the config has no test or validation set")
+            raise Unmeasurable("the config has no validation set")
         section = copy.deepcopy(section[0] if isinstance(section, list) else section)
         if self.native:
             return sys.modules["mmengine.registry"].DATASETS.build(section)

@@ -51,6 +51,23 @@ def picture(image: int) -> Any:
     return (pixels + blotches + noise.normal(0, 6, pixels.shape)).clip(0, 255).astype("uint8")
 
 
+def detections(image: int, classes: int) -> tuple[Any, ...]:
+    """Boxes, scores, labels and masks: from near hits to misses, so that every threshold counts."""
+    width, height = SIZES[image]
+    noise = np.random.RandomState(image)
+    objects = list(things(image, classes)) or list(things(len(SIZES) - 1, classes))
+    exact = np.array([[one.x, one.y, *one.corners[4:6]] for one in objects] * 3, "float32")
+    sides = np.tile(exact[:, 2:] - exact[:, :2], 2)
+    errors = noise.uniform(0, 0.3, (len(exact), 1)) * noise.uniform(-1, 1, exact.shape)
+    boxes = (exact + sides * errors).clip(0, (width, height) * 2).astype("float32")
+    labels = np.array([one.label for one in objects] * 3)
+    labels[-2:] = (labels[-2:] + 1) % classes
+    masks = np.zeros((len(boxes), height, width), "uint8")
+    for mask, (left, top, right, bottom) in zip(masks, boxes.astype(int).tolist()):
+        cv2.fillPoly(mask, [np.array([(left, top), (right, top), (right, bottom)])], 1)
+    return boxes, noise.uniform(0.1, 1, len(boxes)).astype("float32"), labels, masks.astype(bool)
+
+
 def write(folder: Path, names: list[str]) -> None:
     """Does nothing if the other stack has written here: both must read the same files."""
     if (folder / "coco.json").exists():

@@ -22,7 +22,7 @@ CASES = {
     "old_broken": (dict(depth=19), dict(depth=18)),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
 }
-IN_TWO_PROCESSES = ("plain", "faulty")
+NEW_ONLY = {"plain": ("ranks",), "faulty": ("ranks",)}
 
 
 def project(folder, age):
@@ -45,7 +45,7 @@ def outcomes(v2, v3, tmp_path_factory):
     bench = Bench(after, scratch, Request(after, Interpreter(v3.python), memory=2))
     paths = {name: f"configs/{name}.py" for name in CASES}
     old = bench.measure(side(v2, before, scratch, True), list(map(Job, paths.values())))
-    jobs = [Job(path, old.configs[path], name in IN_TWO_PROCESSES) for name, path in paths.items()]
+    jobs = [Job(path, old.configs[path], NEW_ONLY.get(name, ())) for name, path in paths.items()]
     new = bench.measure(side(v3, after, scratch, False), jobs)
     return {name: verdicts(Tree(after), path, old, new) for name, path in paths.items()}
 

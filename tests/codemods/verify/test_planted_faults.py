@@ -43,6 +43,18 @@ def with_method(method):
     return WEIGH, f"{method}\n\n{WEIGH}"
 
 
+def with_hook(statement):
+    """Spoil each checkpoint as it is read."""
+    method = (
+        "    def init_weights(self):\n"
+        "        super().init_weights()\n"
+        "        def spoil(hook, runner, checkpoint):\n"
+        f"            if 'optimizer' in checkpoint: {statement}\n"
+        "        mmengine.hooks.IterTimerHook.after_load_checkpoint = spoil"
+    )
+    return with_method(method)
+
+
 FAULTS = {
     "swapped channels": fault(
         "bgr_to_rgb=True", "bgr_to_rgb=False", "test input", "swapped", {"training input", *NUMBERS}
@@ -100,6 +112,23 @@ FAULTS = {
         "detections",
         "does not let the project write",
     ),
+    "another metric threshold": fault(
+        "metric='bbox')", "metric='bbox', iou_thrs=[0.5, 0.6])", "metrics", "bbox_mAP"
+    ),
+    "lost validation": fault(
+        "val_cfg = dict(type='ValLoop')",
+        "val_cfg = None\nval_dataloader = val_evaluator = None",
+        "metrics",
+        "does not run",
+    ),
+    "resumed without momentum": fault(
+        *with_hook("checkpoint['optimizer']['state'].clear()"),
+        "resuming",
+        "other optimizer state: momentum_buffer of",
+    ),
+    "resumed at another rate": fault(
+        *with_hook("del checkpoint['param_schedulers']"), "resuming", "its rate and momentum are"
+    ),
     "unused parameter": fault(
         "        losses['loss_rpn_cls'] = [",
         "        if not losses['loss_bbox'].item():\n"
@@ -116,7 +145,11 @@ FAULTS = {
         "only one has loss_bbox",
     ),
 }  # fmt: skip
-IN_TWO_PROCESSES = ("unused parameter", "unequal loss keys")
+NEW_ONLY = {"two processes": ("ranks",), "resuming": ("resuming",)}
+NO_LINE = [
+    "lost validation",
+    *(k for k, v in FAULTS.items() if v.points in ("two processes", "resuming")),
+]
 AFTER_PREDICTING = """
     def add_pred_to_datasample(self, *args):
         self.rescale()
@@ -159,7 +192,7 @@ def outcomes(v2, v3, tmp_path_factory):
     baseline = old.configs[CONFIG]
     v3.run("-c", PREFIXED.format(source=str(baseline.shared / "weights.pth")), cwd=root)
     jobs = [
-        Job(config, baseline, two_processes=name in IN_TWO_PROCESSES)
+        Job(config, baseline, NEW_ONLY.get(FAULTS[name].points, ()))
         for name, (config, _) in planted.items()
     ]
     new, tree = bench.measure(side(v3, root, scratch, False), jobs), Tree(root)
@@ -173,11 +206,11 @@ def outcomes(v2, v3, tmp_path_factory):
 @pytest.mark.parametrize("name", FAULTS)
 def test_the_fault_is_caught_and_nothing_else_is_blamed(outcomes, name):
     one, (_, found) = FAULTS[name], outcomes[name]
-    assert set(alarms(found)) == one.caught_by, alarms(found)
+    assert set(alarms(found)) == one.caught_by, (alarms(found), found[one.points])
     assert one.says in str(found[one.points])
 
 
-@pytest.mark.parametrize("name", [name for name in FAULTS if name not in IN_TWO_PROCESSES])
+@pytest.mark.parametrize("name", [name for name in FAULTS if name not in NO_LINE])
 def test_a_lead_is_near_the_fault(outcomes, name):
     (path, line), found = outcomes[name]
     leads = found[FAULTS[name].points].leads
@@ -194,3 +227,4 @@ def test_the_leads_name_the_cause(outcomes):
     assert "offset is gone, and was 1" in leads("default NMS offset", "detections")
     assert "bgr_to_rgb, as the input differs" in leads("swapped channels", "losses")
     assert "forward_train is never called" in leads("override never called", "losses")
+    assert "val_cfg" in leads("lost validation", "metrics")
