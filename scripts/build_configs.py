@@ -4,6 +4,7 @@
 
 NAMES.json lists configs, relative to the folder CONFIGS. Each model is built without initial
 weights; the smallest of each subfolder also takes a training step and predicts, on random input.
+Run it in the folder above CONFIGS, from which some configs name others.
 """
 
 import copy
@@ -33,12 +34,15 @@ def without_initial_weights(model):
 
 def step_and_predict(settings, side):
     torch.manual_seed(0)
+    # These need a runner, or pad to the full size.
+    settings.get("data_preprocessor", {}).pop("batch_augments", None)
     model = revert_sync_batchnorm(MODELS.build(settings))
     text = str(settings)
     shapes, masks = [[3, side, side]] * 2, "mask" in text.lower()
     semantic = "semantic" in text or "stuff" in text
-    data = demo_mm_inputs(2, shapes, [2, 2], 1, with_mask=masks, with_semantic=semantic)
+    data = demo_mm_inputs(2, shapes, [2, 2], 2, with_mask=masks, with_semantic=semantic)
     for sample in data["data_samples"]:
+        sample.gt_instances.labels.zero_()
         sample.set_metainfo(dict(border=[0, side, 0, side], flip=False))
         if settings["type"] == "FastRCNN":
             sample.proposals = sample.gt_instances.new(bboxes=sample.gt_instances.bboxes)
@@ -46,8 +50,9 @@ def step_and_predict(settings, side):
     losses = model.train_step(data, OptimWrapper(torch.optim.SGD(model.parameters(), 1e-9)))
     if not losses["loss"].isfinite():
         raise ArithmeticError(f"the loss is {losses['loss']}")
+    model.eval()
     with torch.no_grad():
-        model.eval().test_step({key: value[:1] for key, value in data.items()})
+        model.test_step({key: value[:1] for key, value in data.items()})
     return float(losses["loss"])
 
 
@@ -61,6 +66,10 @@ def attempt(action, *arguments):
 def main(folder, names, result):
     warnings.simplefilter("ignore")
     register_all_modules()
+    # mmcv's synchronised norm cannot be built without a group.
+    torch.distributed.init_process_group(
+        "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1
+    )
     sizes, models, built, stepped = {}, {}, {}, {}
     for name in json.loads(Path(names).read_text()):
         models[name] = model = Config.fromfile(Path(folder, name)).model

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .attention import *  # noqa: F403
+from .batch_norm import *  # noqa: F403
 from .boxes import *  # noqa: F403
 from .carafe import *  # noqa: F403
 from .checkpoints import allow_checkpoint_contents, allow_the_old_format

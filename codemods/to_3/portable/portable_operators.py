@@ -9,7 +9,7 @@ _NAMES = """
     BezierAlign bezier_align BorderAlign border_align CARAFENaive carafe_naive Correlation
     DynamicScatter dynamic_scatter FusedBiasLeakyReLU fused_bias_leakyrelu PSAMask PrRoIPool
     prroi_pool RiRoIAlignRotated riroi_align_rotated RoIAwarePool3d RoIPointPool3d SoftmaxFocalLoss
-    softmax_focal_loss SyncBatchNorm TINShift tin_shift Voxelization voxelization QueryAndGroup
+    softmax_focal_loss TINShift tin_shift Voxelization voxelization QueryAndGroup
     PointsSampler SparseConv2d SparseConv3d SparseConvTranspose2d SparseConvTranspose3d
     SparseInverseConv2d SparseInverseConv3d SparseMaxPool2d SparseMaxPool3d SubMConv2d SubMConv3d
     active_rotated_filter assign_score_withk ball_query box_iou_quadri boxes_iou3d boxes_iou_bev
