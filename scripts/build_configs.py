@@ -8,6 +8,7 @@ Run it in the folder above CONFIGS, from which some configs name others.
 """
 
 import copy
+import gc
 import json
 import sys
 import warnings
@@ -18,7 +19,7 @@ import torch
 from mmdet.registry import MODELS
 from mmdet.testing import demo_mm_inputs
 from mmdet.utils import register_all_modules
-from mmengine import Config
+from mmengine import Config, MessageHub
 from mmengine.model import revert_sync_batchnorm
 from mmengine.optim import OptimWrapper
 
@@ -33,6 +34,7 @@ def without_initial_weights(model):
 
 
 def step_and_predict(settings, side):
+    gc.collect()  # the last model
     torch.manual_seed(0)
     # These need a runner, or pad to the full size.
     settings.get("data_preprocessor", {}).pop("batch_augments", None)
@@ -66,6 +68,7 @@ def attempt(action, *arguments):
 def main(folder, names, result):
     warnings.simplefilter("ignore")
     register_all_modules()
+    MessageHub.get_current_instance().update_info_dict(dict(epoch=0, iter=0))
     # mmcv's synchronised norm cannot be built without a group.
     torch.distributed.init_process_group(
         "gloo", store=torch.distributed.HashStore(), rank=0, world_size=1
