@@ -130,7 +130,14 @@ def deform_conv(
     im2col_step: int = 64,
 ) -> Tensor:
     geometry = stride, padding, dilation, groups, deformable_groups
-    return ops.deform_conv2d(features, offset, weight, *geometry, False, im2col_step)
+    rows, columns = offset.shape[2:]
+    if min(features.shape[2:]) < (side := max(weight.shape[2:])):
+        # The kernel refuses so small a map. It reads zeros beyond the edge anyway.
+        down, across = _pair(stride)
+        features = functional.pad(features, (0, side * across, 0, side * down))
+        offset = functional.pad(offset, (0, side, 0, side))
+    result = ops.deform_conv2d(features, offset, weight, *geometry, False, im2col_step)
+    return result if result.shape[2:] == (rows, columns) else result[..., :rows, :columns]
 
 
 def modulated_deform_conv(
