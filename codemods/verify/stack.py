@@ -93,6 +93,8 @@ def _pins(tree: Tree) -> Iterator[tuple[str, SpecifierSet, str]]:
 
 def _allows(wanted: SpecifierSet, installed: str) -> bool:
     try:
-        return wanted.contains(Version(installed), prereleases=True)
+        # conda-forge numbers its builds of one release like 2.1.2.post104.
+        spellings = installed, re.sub(r"\.post\d+", "", installed)
+        return any(wanted.contains(Version(one), prereleases=True) for one in spellings)
     except InvalidVersion:
         return False

@@ -1,6 +1,7 @@
 """Which configs, modules and pins are taken from a project."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -110,3 +111,12 @@ def test_work_beside_a_fork_has_its_own_script_and_import_name(tmp_path):
     assert tree.script_for("base/configs/a.py") == "base/tools/train.py"
     assert list(tree.library) == ["ours.parts", "ours.parts.neck"]
     assert tree.import_paths == [tmp_path]
+
+
+@pytest.mark.parametrize(
+    ("torch", "status"), [("2.1.2.post104", "ok"), ("2.1.1.post104", "failed")]
+)
+def test_a_rebuild_of_the_pinned_release_meets_the_pin(tmp_path, torch, status):
+    stack = SimpleNamespace(series=3, versions={"torch": torch, "mmdet": "3.3.0"})
+    files = {"configs/a.py": config(), "requirements.txt": "torch==2.1.2\nmmdet\n"}
+    assert check_versions(stack, Tree(write_tree(tmp_path, files))).status.value == status
