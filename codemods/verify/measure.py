@@ -50,7 +50,7 @@ class Job:
     config: str
     baseline: Record | None = None
     """The old stack's record, whose data, weights and epoch length are to be used."""
-    new_only: tuple[str, ...] = ("ranks", "resuming")
+    new_only: tuple[str, ...] = ("ranks", "resuming", "devices")
     """The probes that need nothing of the old stack, and so run on the new one alone."""
     converted: bool = False
     """Whether to use the old weights as `migrate checkpoint` has converted them."""

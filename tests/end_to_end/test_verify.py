@@ -45,6 +45,7 @@ def test_a_right_migration_is_the_same_and_nothing_is_written(v2, v3, tmp_path, 
     status, data, checks = verify(project, v3, v2)
     assert (status, alarms(checks)) == (0, {})
     assert {checks[name]["status"] for name in (*COMPARED, "gradients", "detections")} == {"same"}
+    assert checks["devices"]["status"] == "ok"
     # The forks' runs are too short to be interrupted.
     is_fork = source.name in ("twin-heads", "glimpse")
     assert checks["resuming"]["status"] == ("not checked" if is_fork else "ok")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from codemods.verify.compare import (
     built,
+    devices,
     evaluation,
     inputs,
     numbers,
@@ -38,6 +39,7 @@ _CHECKS: dict[str, Callable[[Pair], Verdict | None]] = {
     "operators": numbers.operators,
     "overrides": overrides.called,
     "resuming": resuming.resumed_run,
+    "devices": devices.one_device,
     "two processes": ranks.two_processes,
 }
 

@@ -13,6 +13,7 @@ from . import (
     built,
     chance,
     datasets,
+    devices,
     evaluation,
     guards,
     inputs,
@@ -140,6 +141,11 @@ class Measurement:
             if "resuming" in self.job["new_only"]:
                 self._run("uninterrupted", resuming.uninterrupted, session)
             os._exit(0)
+        runs = all("value" in self._read(name) for name in ("predictions", "steps"))
+        wanted = runs and "devices" in self.job["new_only"]
+        if wanted and self.probes.enter(self._result("devices")):
+            yield from devices.find_mixing(session, conditions, self._result("mixed"))
+            self.probes.finish(True)
         os._exit(0)
 
     def _resume(self, checkpoint: Path) -> None:

@@ -50,7 +50,7 @@ class Session:
         return found
 
     def named(self, kind: str) -> dict[str, Any]:
-        """The `modules` or `parameters` of all the networks."""
+        """The `modules`, `parameters` or `buffers` of all the networks."""
         return {
             (prefix + name).rstrip("."): one
             for prefix, network in self.networks.items()

@@ -22,7 +22,7 @@ CASES = {
     "old_broken": (dict(depth=19), dict(depth=18)),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
 }
-NEW_ONLY = {"plain": ("ranks",), "faulty": ("ranks",)}
+NEW_ONLY = {"plain": ("ranks", "resuming", "devices"), "faulty": ("ranks",)}
 
 
 def project(folder, age):
@@ -56,7 +56,7 @@ def test_sync_batch_norm_a_hidden_teacher_and_an_own_loader_are_compared(outcome
     assert {found[name].status for name in ("losses", "detections", "pretrained weights")} == {
         Status.SAME
     }
-    assert found["two processes"].status is Status.OK
+    assert {found[name].status for name in ("two processes", "resuming", "devices")} == {Status.OK}
 
 
 def test_images_grow_weights_calm_and_an_absent_file_is_left_out(outcomes):
@@ -86,7 +86,9 @@ def test_a_hang_is_reported_with_the_stack_of_each_rank(outcomes):
 def test_an_old_project_that_does_not_start_is_one_line(outcomes):
     found = outcomes["old_broken"]
     told = [name for name, verdict in found.items() if verdict.status is Status.NOT_CHECKED]
-    assert [name for name in told if name not in ("two processes", "resuming")] == ["old project"]
+    assert [name for name in told if name not in ("two processes", "resuming", "devices")] == [
+        "old project"
+    ]
     assert "invalid depth 19" in found["old project"].detail
     assert {found[name].status for name in ("losses", "detections")} == {Status.OK}
 

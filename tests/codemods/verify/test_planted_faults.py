@@ -129,6 +129,20 @@ FAULTS = {
     "resumed at another rate": fault(
         *with_hook("del checkpoint['param_schedulers']"), "resuming", "its rate and momentum are"
     ),
+    "host tensor indexed from the device": fault(
+        *with_method(
+            "    def predict(self, *args):\n"
+            "        scores = self.neck.lateral_convs[0].conv.bias\n"
+            "        scores[torch.arange(4)] * torch.ones(4).to(scores) * torch.ones(())\n"
+            "        torch.arange(16)[scores > 0]\n"
+            "        return super().predict(*args)"
+        ),
+        "devices",
+        "refuse 1 line",
+    ),
+    "host tensor in a loss": fault(
+        "self.rpn_weight * one", "torch.full([1], self.rpn_weight) * one[None]", "devices", "mul"
+    ),
     "unused parameter": fault(
         "        losses['loss_rpn_cls'] = [",
         "        if not losses['loss_bbox'].item():\n"
@@ -145,7 +159,7 @@ FAULTS = {
         "only one has loss_bbox",
     ),
 }  # fmt: skip
-NEW_ONLY = {"two processes": ("ranks",), "resuming": ("resuming",)}
+NEW_ONLY = {"two processes": ("ranks",), "resuming": ("resuming",), "devices": ("devices",)}
 NO_LINE = [
     "lost validation",
     *(k for k, v in FAULTS.items() if v.points in ("two processes", "resuming")),
