@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.helpers.projects import FIXTURES, SAMPLES, copy_sample, upgrade
+from tests.helpers.projects import FIXTURES, copy_sample, upgrade
 from tests.helpers.runtime import Runtime
 from tests.helpers.skipping import editing_codemods, new_findings
 
@@ -71,7 +71,7 @@ def main(arguments: list[str]) -> None:
     runs, counts = "--run" in arguments, Counter[str]()
     names = [one for one in arguments if one in COMMANDS]
     only = set(arguments) - {"--run", *names}
-    for name in names or sorted(path.name for path in SAMPLES.iterdir()):
+    for name in names or COMMANDS:
         with tempfile.TemporaryDirectory() as folder:
             project = copy_sample(name, Path(folder))
             if runs and COMMANDS[name][0]:

@@ -10,6 +10,8 @@ from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety
 _MANUAL = (Safety.MANUAL,)
 _SETUP = "setup(ext_modules=[CUDAExtension('mmdet.nms_cuda', ['src/nms.cu'])])\n"
 
+_BUILT = {"setup.py": _SETUP, "src/nms.cu": ""}
+
 
 class MissingModules(PythonCodemod):
     """Name each import of the project's own code that finds nothing.
@@ -22,8 +24,9 @@ class MissingModules(PythonCodemod):
     safety = Safety.MANUAL
     examples = (
         Example("from . import nms_cuda\n", findings=_MANUAL),
-        Example("from . import nms_cuda\n", given={"setup.py": _SETUP, "src/nms.cu": ""}),
-        Example("from . import nms_cuda\n", given={"setup.py": _SETUP}, findings=(Safety.REVIEW,)),
+        Example("from . import nms_cuda\n", given=_BUILT, findings=(Safety.REVIEW,)),
+        Example("def f():\n    from . import nms_cuda\n", given=_BUILT),
+        Example("import os\n", given={"setup.py": _SETUP}, findings=(Safety.REVIEW,)),
         Example("from mmdet.ops import nms\n", given={"mmdet/ops.py": ""}, findings=_MANUAL),
         Example("from mmdet.ops import nms\n", given={"mmdet/ops.py": "from kernels import *\n"}),
     )
@@ -37,6 +40,10 @@ class MissingModules(PythonCodemod):
                 message = f"the project has no `{missing}` there, and does not build one"
                 fix = "remove the import, or restore what it names"
                 context.report(safety, file.path, file.statement(alias), message, fix)
+            elif not missing and _is_compiled(context, file, alias):
+                message = f"`{alias.name}` has to be compiled before this module can be imported"
+                fix = "build it with setup.py, or import it where it is used"
+                context.report(Safety.REVIEW, file.path, file.statement(alias), message, fix)
         for node in file.nodes(ast.Constant) if posixpath.basename(file.path) == "setup.py" else ():
             name = posixpath.basename(str(node.value))
             is_source = name.endswith((".cu", ".cpp", ".pyx")) and name[0].isalnum()
@@ -63,6 +70,18 @@ def _missing_part(context: Context, file: PythonFile, alias: ast.alias, name: st
             return None if is_there or _defines(context, place, part) else part
         place = inner
     return None
+
+
+def _is_compiled(context: Context, file: PythonFile, alias: ast.alias) -> bool:
+    """Whether a module imports, whatever happens, an extension that lies beside it."""
+    statement = file.statement(alias)
+    if not isinstance(statement, ast.ImportFrom) or statement not in file.tree.body:
+        return False
+    place = posixpath.dirname(file.path)
+    inner = posixpath.join(place, alias.name)
+    is_beside = statement.level == 1 and not statement.module and alias.name in context.once(_built)
+    is_python = inner in context.once(_importable) or _is_unlisted(context, inner)
+    return is_beside and not is_python and not _defines(context, place, alias.name)
 
 
 def _importable(context: Context) -> set[str]:

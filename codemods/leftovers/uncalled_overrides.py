@@ -22,6 +22,7 @@ _HEAD = """
         def {}:
             pass
     """
+_BUILT = "from mmdet.registry import DATASETS\n\ndata = DATASETS.build(section)\nprint(data.{})\n"
 _HOOK = _HEAD.replace("mmdet.models", "mmengine.hooks").replace("RetinaHead", "Hook")
 
 
@@ -47,6 +48,8 @@ class UncalledOverrides(Codemod):
             shape=Shape.PLUGIN,
             findings=_MANUAL,
         ),
+        Example(_BUILT.format("flag"), shape=Shape.PLUGIN, findings=_MANUAL),
+        Example(_BUILT.format("metainfo"), shape=Shape.PLUGIN),
         Example(
             "import mmdet\n\nmodel.forward = model.forward_dummy\n",
             shape=Shape.PLUGIN,
@@ -135,6 +138,8 @@ def _is_used(context: Context, info: ClassInfo, name: str) -> bool:
     family = [*classes.lineage(info), *(one for one in classes if info in classes.lineage(one))]
     uses = (use for one in family for use in _own_uses(one) if isinstance(use.ctx, ast.Load))
     is_supported = any(is_support(context, one.file.path) for one in family)
+    if name == "CLASSES":  # the class may read it, but the labels come from METAINFO
+        return any(member == "METAINFO" for one in family for member, _ in _members(one))
     return any(use.attr == name for use in uses) or (
         is_supported and name in context.once(_used_by_support)
     )
@@ -150,6 +155,13 @@ def _has_old_parameters(member: ast.stmt, old: str | None, new: str | None) -> b
     return lacks_one or any(name.startswith(("img_meta", "gt_")) for name in own & before - now)
 
 
+def _built_datasets(file: PythonFile) -> set[tuple[ast.AST | None, str | None]]:
+    """The variables that hold a 3.x dataset, each with its scope."""
+    made = (file.parent(call) for call in file.calls("mmdet.registry.DATASETS.build"))
+    names = (one.targets[0] for one in made if isinstance(one, ast.Assign))
+    return {(file.scope_of(name), name.id) for name in names if isinstance(name, ast.Name)}
+
+
 def _report_lost_members(context: Context, target: Target) -> None:
     files = context.python_files()
     lost = {
@@ -158,12 +170,22 @@ def _report_lost_members(context: Context, target: Target) -> None:
         for name, parameters in _old_members(kind).items()
         if name in _lost(target, kind) and "_" in name and (parameters or name == "data_infos")
     }
+    own = {
+        name
+        for info in context.classes
+        if not is_added(info.file.path)
+        for name, _ in _members(info)
+    }
+    # Words that are too common to count on just any object.
+    of_datasets = {"flag", *_lost(target, HANDED_OUT[1])} - own
     lost -= {name for info in context.classes for name, _ in _members(info)}
     for file in files:
         uses_mmdet = any(name.partition(".")[0] == "mmdet" for _, name in file.imported())
         uses = file.nodes(ast.Attribute) if uses_mmdet and _is_checked(context, file) else []
         stored = {use.attr for use in uses if isinstance(use.ctx, ast.Store)}
+        datasets = _built_datasets(file) if uses else set()
         for use in uses:
+            is_dataset = (file.scope_of(use.value), dotted(use.value)) in datasets
             if isinstance(use.ctx, ast.Store):
                 holder = file.qualified(use.value) or ""
                 stock = stock_name(holder)
@@ -171,7 +193,9 @@ def _report_lost_members(context: Context, target: Target) -> None:
                     message = f"this replaces {holder}.{use.attr}, which is not used as in 2.x"
                     fix = "make it a subclass before migrating, or rewrite it for mmdet 3"
                     context.report(Safety.MANUAL, file.path, use, message, fix)
-            elif use.attr in lost - stored and not file.qualified(use):
+            elif use.attr in (of_datasets if is_dataset else lost) - stored and not file.qualified(
+                use
+            ):
                 message = f"mmdet 3's models and datasets have no {use.attr}"
                 fix = "use `loss`, `predict`, `_forward`, `get_data_info` or an evaluator"
                 context.report(Safety.MANUAL, file.path, use, message, fix)

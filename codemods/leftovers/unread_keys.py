@@ -3,10 +3,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from codemods.mmdet.config_vocabulary import is_loop
+from codemods.mmdet.imports import is_added
 from codemods.mmdet.moved_keys import REPLACED, SPLITS, replacement
 from codemods.mmdet.release import registrations
 from codemods.mmdet.signatures import is_own_class
-from codemods.mmdet.target import Target, target_of
+from codemods.mmdet.target import Target, parsed, target_of
 from codemods.shared.config_uses import keys_read
 from migrate.api import Config, ConfigCodemod, Context, Example, Expression, Safety, Shape
 
@@ -19,7 +21,17 @@ _SETTING = re.compile(r"\w+_config|use_fp16|dist_params")
 #: Keys that something else takes out before the class is built.
 _TAKEN_EARLY = {"type", "priority", "bg_cls_weight", "_delete_", "_scope_"}
 _TAKEN_EARLY_IN_2 = {"samples_per_gpu", "separate_eval", "pipeline"}
+#: Keys of a proposal section that mmdet 3's RPN no longer reads.
+_OLD_PROPOSAL_KEYS = {"nms_thr": "nms", "max_num": "max_per_img", "nms_post": "max_per_img"}
 _MANUAL = (Safety.MANUAL,)
+_APART = """
+    from mmdet2.models import HEADS
+
+
+    @HEADS.register_module()
+    class Thin:
+        pass
+    """
 
 
 def _example(text: str, shape: Shape = Shape.CONFIGS, target: int = 3, **more: Any) -> Example:
@@ -43,21 +55,40 @@ class UnreadKeys(ConfigCodemod):
         _example("ema_config = dict(momentum=0.1)", findings=(Safety.REVIEW,)),
         _example("model = dict()\ntotal_epochs = 12", findings=_MANUAL),
         _example("total_epochs = 12", target=2),
+        _example("train_cfg = dict(max_epochs=2, pos_iou_thr=0.3)", findings=_MANUAL),
+        _example("train_cfg = dict(max_epochs=2, val_interval=1)"),
+        _example("model = dict(test_cfg=dict(rpn=dict(nms_thr=0.7)))", findings=_MANUAL),
+        _example("model = dict(test_cfg=dict(rpn=dict(nms_thr=0.7, nms=dict())))"),
+        _example(
+            "model = dict(type='RetinaNet', bbox_head=dict(type='Thin'))",
+            given={"thin.py": _APART},
+            findings=_MANUAL,
+        ),
+        _example(
+            "model = dict(type='RetinaNet', bbox_head=dict(type='Thin'))",
+            given={"thin.py": _APART.replace("mmdet2", "mmdet")},
+        ),
         _example("total_epochs = 12", given={"a.py": "def f(cfg):\n    return cfg.total_epochs\n"}),
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        target = target_of(context)
+        target, is_fork = target_of(context), context.project.shape is Shape.FORK
         for key, value in config.items():
             is_old = context.target == 3 and key in REPLACED
             is_setting = is_old or (_SETTING.fullmatch(key) and key not in target.keys.split())
+            # A fork's own script has to hand this on; mmengine's runner does it for the others.
+            is_setting = is_setting or (key == "find_unused_parameters" and is_fork)
             is_used = not is_setting or config.is_variable(key) or key in context.once(keys_read)
             if value and not is_used:
-                instead = replacement(key, context.project.shape is not Shape.FORK)
+                instead = replacement(key, not is_fork)
                 safety = Safety.MANUAL if is_old and "model" in config else Safety.REVIEW
                 fix = f"set {instead}" if is_old else "delete it"
                 config.report(safety, key, f"nothing reads `{key}` on {target.title}", fix)
-        if context.project.shape is not Shape.FORK and "model" in config:
+        if context.target == 3:
+            _check_loop(config, target)
+        if context.target == 3 and not is_fork:
+            _check_stock_builders(config, context, target)
+        if not is_fork and "model" in config:
             for split in ("val", "test"):
                 if config.get(loader := f"{split}_dataloader") and not config.get(
                     f"{split}_evaluator"
@@ -74,6 +105,44 @@ class UnreadKeys(ConfigCodemod):
                 _check(config, context, target, group, part)
 
 
+def _check_loop(config: Config, target: Target) -> None:
+    loop = config.get("train_cfg") or {}
+    kind = loop.get("type", "EpochBasedTrainLoop") if is_loop(loop) else None
+    for parameters in target.calls.get(f"mmengine.{kind}", [])[:1]:
+        taken = {"type", "by_epoch", "max_iters", *(one.arg for one in parsed(parameters).args)}
+        for name in (one for one in loop if one not in taken):
+            message = f"`train_cfg` is now the training loop, which takes no `{name}`"
+            config.report(Safety.MANUAL, name, message, "move it to `model.train_cfg`")
+
+
+def _check_stock_builders(config: Config, context: Context, target: Target) -> None:
+    """What mmengine's optimizer builder and a stock detector look for, and would not find."""
+    kinds = [config.find("optim_wrapper.constructor")]
+    if str(config.find("model.type", "RPN")) in target.registered["models"]:
+        kinds += [part.get("type") for part in _model_parts(context, "model", config.get("model"))]
+        for place in ("model.train_cfg.rpn_proposal", "model.test_cfg.rpn"):
+            section = config.find(place)
+            for old in section if isinstance(section, dict) else ():
+                if (new := _OLD_PROPOSAL_KEYS.get(old)) and new not in section:
+                    message = f"{target.title}'s proposals need `{new}`, and ignore `{old}`"
+                    config.report(Safety.MANUAL, old, message, f"set `{new}`")
+    for kind in kinds:
+        if isinstance(kind, str) and kind in context.once(_registered_apart):
+            message = f"`{kind}` is in a registry of 2.x, where {target.title} does not look"
+            config.report(Safety.MANUAL, kind, message, "register it with mmdet.registry")
+
+
+def _registered_apart(context: Context) -> set[str]:
+    """The project's classes that only carried or support code can build."""
+    apart: dict[str, list[bool]] = {}
+    for info in (one for one in context.classes if not is_added(one.file.path)):
+        for method, name in registrations(info.node):
+            registry = info.file.qualified(method.value) or ""
+            apart.setdefault(name, []).append(is_added(registry.replace(".", "/")))
+    stock = target_of(context).registered["models"]
+    return {name for name, places in apart.items() if all(places) and name not in stock}
+
+
 def _listed(value: Any) -> list[dict[str, Any]]:
     items = value if isinstance(value, list | tuple) else [value]
     return [one for one in items if isinstance(one, dict)]
@@ -84,8 +153,11 @@ def _model_parts(context: Context, key: str, value: Any) -> Iterator[dict[str, A
     for part in _listed(value):
         if _BUILT.fullmatch(key):
             yield part
-        # A class of the project may make anything of its arguments.
-        if context.project.shape is Shape.FORK or str(part.get("type", "FPN")) in stock:
+        # A class of the project may make anything of its arguments, unless it extends a stock one.
+        kind, classes = str(part.get("type", "FPN")), context.classes
+        bases = (base for one in classes.named(kind) for base in classes.outside_bases(one))
+        is_known = kind in stock or any(base.startswith("mmdet.models.") for base in bases)
+        if context.project.shape is Shape.FORK or is_known:
             for name, inner in part.items():
                 if isinstance(inner, dict | list) and name != "init_cfg":
                     yield from _model_parts(context, str(name), inner)

@@ -13,10 +13,14 @@ NAMED = {
         "unread-keys": "dataloaders default-hooks environment evaluators optim-wrapper "
         "param-scheduler pipelines pretrained train-loop",
     },
-    "v1-configs": {"unread-keys": "stock-dense-heads stock-pipelines stock-roi-heads"},
+    "v1-configs": {
+        "unread-keys": "stock-dense-heads stock-pipelines stock-roi-heads stock-rpn-nms"
+    },
+    "sharp-head": {"unread-keys": "adapter-config"},
     "trays": {
         "removed-apis": "mmdet-names plugin-mmcv-names",
-        "uncalled-overrides": "plugin-hooks wrapping-detectors",
+        "uncalled-overrides": "plugin-hooks wrapping-detectors plugin-datasets script-objects",
+        "unread-keys": "optimizer-constructors renamed-types",
         "unfit-classes": "name-collisions plugin-transforms",
         "rejected-pins": "pins-3",
     },
@@ -24,8 +28,9 @@ NAMED = {
         "removed-apis": "changed-calls removed-names mmcv-names",
         "moved-key-reads": "fork-config-reads fork-dataloaders fork-resume-flag",
         "rejected-flags": "local-rank",
+        "unread-keys": "config-keys ddp-wrapper",
     },
-    "pairs": {"missing-modules": "setup-extensions"},
+    "pairs": {"missing-modules": "setup-extensions custom-kernels"},
 }
 SWITCHED_OFF = [
     (sample, codemod, check)
