@@ -2,23 +2,33 @@
 
 import ast
 
-from codemods.libraries.tensor_places import Place, TensorPlaces
+from codemods.libraries.tensor_places import CPU, Place, TensorPlaces
 from codemods.shared.own_code import OwnCodeCodemod
 from migrate.api import Context, Example, PythonFile, keyword
 
+BATCHED_NMS = ("mmcv.ops.batched_nms", "mmcv.ops.nms.batched_nms")
 _NMS = """
 import torch
 from mmcv.ops.nms import batched_nms
 
 
 def suppress(boxes, scores, threshold, settings):
-    labels = torch.arange(scores.size(1), dtype=torch.long)
+    labels = torch.arange(scores.size(1){})
     labels = labels.view(1, -1).expand_as(scores).reshape(-1)
     scores = scores.reshape(-1)
     chosen = (scores > threshold).nonzero(as_tuple=False).squeeze(1)
-    boxes, scores, labels = boxes[chosen], scores[chosen], labels[chosen{0}]
-    dets, keep = batched_nms(boxes, scores, labels{1}, settings)
-    return dets, labels[keep{0}]
+    boxes, scores, labels = boxes[chosen], scores[chosen], labels[chosen]
+    dets, keep = batched_nms(boxes, scores, labels, settings)
+    return dets, labels[keep]
+"""
+_GIVEN_LABELS = """
+from mmcv.ops import batched_nms
+
+
+def suppress(boxes, scores, labels, settings):
+    labels = labels.cpu()
+    dets, keep = batched_nms(boxes, scores, labels{}, settings)
+    return dets, labels[keep{}]
 """
 _WEIGHTS = """
 from torch import nn, ones
@@ -40,7 +50,8 @@ class IndexDevices(OwnCodeCodemod):
 
     Up to 1.12 torch did this itself; now it stops with "indices should be either on cpu or on the
     same device". Most 2.x forks meet that in `multiclass_nms`, at their first validation on a GPU.
-    mmcv's `batched_nms` indexes the labels that it is given, so those go to the boxes' device.
+    mmcv's `batched_nms` indexes the labels that it is given, so those go to the boxes' device;
+    where the function makes them, they are made there, because its callers index them too.
     Only what shows within a function or its class is found; `migrate verify` looks for the rest.
     """
 
@@ -48,7 +59,8 @@ class IndexDevices(OwnCodeCodemod):
     version = "2.x"
     triggers = ("torch", "cpu")
     examples = (
-        Example(_NMS.format("", ""), _NMS.format(".cpu()", ".to(boxes.device)")),
+        Example(_NMS.format(""), _NMS.format(", device=scores.device")),
+        Example(_GIVEN_LABELS.format("", ""), _GIVEN_LABELS.format(".to(boxes.device)", ".cpu()")),
         Example(
             _WEIGHTS.format("logits.sigmoid().sum(0) < 1", ""),
             _WEIGHTS.format("(logits.sigmoid().sum(0) < 1).cpu()", ".cpu()"),
@@ -70,6 +82,12 @@ class IndexDevices(OwnCodeCodemod):
         ),
     )
 
+    def run(self, context: Context) -> None:
+        for file in context.python_files("batched_nms"):
+            if context.selected(file.path):
+                context.edit(file.path, _make_labels_on_device)
+        super().run(context)
+
     def visit(self, file: PythonFile, context: Context) -> None:
         places = TensorPlaces(file)
         for node in file.nodes(ast.Subscript):
@@ -78,11 +96,32 @@ class IndexDevices(OwnCodeCodemod):
                     found = places.of(index)
                     if Place.ANY_DEVICE in found and Place.UNKNOWN not in found:
                         file.replace(index, f"{_operand(file, index)}.cpu()")
-        for call in file.calls("mmcv.ops.batched_nms", "mmcv.ops.nms.batched_nms"):
+        for call in file.calls(*BATCHED_NMS):
             boxes, labels = keyword(call, "boxes", 0), keyword(call, "idxs", 2)
             on_cpu = boxes and labels and Place.CPU in places.of(labels) - places.of(boxes)
             if boxes and labels and on_cpu:
                 file.replace(labels, f"{_operand(file, labels)}.to({_operand(file, boxes)}.device)")
+
+
+def _make_labels_on_device(file: PythonFile) -> None:
+    places, scores_of = TensorPlaces(file), {}
+    for call in file.calls(*BATCHED_NMS):
+        scores, labels = keyword(call, "scores", 1), keyword(call, "idxs", 2)
+        function = file.enclosing(call, ast.FunctionDef)
+        if not (function and isinstance(scores, ast.Name) and isinstance(labels, ast.Name)):
+            continue
+        known = {one.arg for one in function.args.args}
+        for statement in function.body if Place.CPU not in places.of(scores) else ():
+            match statement:
+                case ast.Assign([ast.Name(labels.id)], ast.Call() as made) if scores.id in known:
+                    is_counted = file.qualified(made.func) == "torch.arange"
+                    if is_counted and not keyword(made, "device") and places.of(made) == CPU:
+                        scores_of[made] = scores.id
+                case ast.Assign([ast.Name(name)]):
+                    known.add(name)
+    for made, name in scores_of.items():
+        with file.edit_call(made) as edit:
+            edit.set("device", f"{name}.device")
 
 
 def _operand(file: PythonFile, node: ast.expr) -> str:
