@@ -60,8 +60,10 @@ class Evaluated:
 def base_statements(source: Source) -> list[ast.stmt]:
     """The statements that build `_base_`. In mmengine's configs, others read the bases by it."""
     found: list[ast.stmt] = []
-    for statement in source.statements if BASE in source.text else ():
-        for node in ast.walk(statement):
+    lines = [number for number, line in enumerate(source.lines, 1) if BASE in line]
+    for statement in source.statements:
+        is_mentioned = any(statement.lineno <= at <= (statement.end_lineno or at) for at in lines)
+        for node in ast.walk(statement) if is_mentioned else ():
             match node:
                 case (
                     ast.Name(id="_base_", ctx=ast.Store())

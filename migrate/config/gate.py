@@ -1,14 +1,11 @@
 """The last gate: mmengine itself merges each rewritten config with its bases.
 
 mmengine executes a Python config, so it never gets the project's text. It gets the values that
-the evaluator found, as JSON.
+the evaluator found, as plain data.
 """
 
 import json
-import tempfile
-import warnings
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from migrate.config.expressions import BASE
@@ -21,29 +18,24 @@ _NOT_KEPT = (DELETE, "_deprecation_", "_scope_")
 def rejected_by_mmengine(files: Iterable[Loaded]) -> dict[str, str]:
     """Why each of these configs, or of their bases, fails; by path."""
     links = dict.fromkeys(link for file in files for link in file.chain)
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        problems = {link.path: _problem(link, Path(folder)) for link in links}
+    problems = {link.path: _problem(link) for link in links}
     return {path: problem for path, problem in problems.items() if problem}
 
 
-def _problem(link: Loaded, folder: Path) -> str | None:
+def _problem(link: Loaded) -> str | None:
     from mmengine.config import Config
 
-    # Each base stands in already merged: mmengine would load a shared one once for every path.
-    bases = {f"{index}.json": base.file.resolved for index, base in enumerate(link.bases)}
-    for name, values in {**bases, "own.json": {**link.file.own, BASE: list(bases)}}.items():
-        (folder / name).write_text(_dump(values))
+    # The bases stand in already merged, and only with the settings that this file restates.
+    own = {key: value for key, value in link.file.own.items() if key != BASE}
+    start = {key: value for key, value in link.file.inherited.items() if key in own}
     try:
-        loaded = Config.fromfile(
-            folder / "own.json",
-            use_predefined_variables=False,
-            import_custom_modules=False,
-            use_environment_variables=False,
-        )
+        Config(dict.fromkeys(own))  # it reserves some names
+        loaded = Config(json.loads(_dump(start)))
+        loaded.merge_from_dict(json.loads(_dump(own)), allow_list_keys=False)
     except Exception as error:
-        return f"mmengine cannot load it ({error!r})".replace(str(folder), ".")
-    theirs, ours = _plain(dict(loaded.items())), _plain(link.file.resolved)
+        return f"mmengine cannot load it ({error!r})"
+    theirs = _plain(dict(loaded.items()))
+    ours = _plain({key: value for key, value in link.file.resolved.items() if key in own})
     differing = (key for key in ours if theirs.get(key) != ours[key])
     return next((f"mmengine reads `{key}` differently" for key in differing), None)
 

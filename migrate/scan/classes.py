@@ -43,6 +43,9 @@ class ClassIndex:
                 if not start or "/".join([*parts[:start], "__init__.py"]) not in by_path:
                     self._modules.setdefault(".".join(parts[start:]), []).append(file)
         self._classes = [ClassInfo(f, node) for f in by_path.values() for node in _classes(f.tree)]
+        self._by_name: dict[str, list[ClassInfo]] = {}
+        for info in self._classes:
+            self._by_name.setdefault(info.name, []).append(info)
         self._by_place = {(info.file.path, info.name): info for info in self._classes}
 
     def __iter__(self) -> Iterator[ClassInfo]:
@@ -50,7 +53,7 @@ class ClassIndex:
         return iter(self._classes)
 
     def named(self, name: str) -> list[ClassInfo]:
-        return [info for info in self._classes if info.name == name]
+        return list(self._by_name.get(name, ()))
 
     def get(self, qualified: str, near: str = "") -> ClassInfo | None:
         file, name = self._follow(qualified, near)

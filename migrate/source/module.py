@@ -2,19 +2,21 @@
 
 import ast
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
 from typing import TypeVar
 
 from migrate.errors import UnreadableFile
+from migrate.source.index import NodeIndex
 from migrate.source.names import FUNCTIONS, SCOPES, bindings, dotted, last_name
 from migrate.source.style import Style
 from migrate.source.text import split_lines
 
 Node = TypeVar("Node", bound=ast.AST)
 Located = ast.stmt | ast.expr | ast.keyword | ast.alias | ast.arg | ast.excepthandler
+
+_WORDS = (ast.Attribute, ast.keyword, ast.alias, ast.Constant, ast.Name)
 
 
 def parse(text: str) -> ast.Module:
@@ -49,12 +51,12 @@ class PythonModule:
     def nodes(self, kind: type[Node], within: ast.AST | None = None) -> list[Node]:
         """All nodes of exactly this class, in source order."""
         if within is None:
-            return list(self._index[0].get(kind, ()))  # type: ignore[arg-type]
-        found = [node for node in ast.walk(within) if type(node) is kind]
-        return sorted(found, key=lambda node: self.span(node))  # type: ignore[arg-type]
+            return self._index.of_kind(kind)
+        found = self._index.of_kind(kind, within)
+        return sorted(found, key=self.span) if len(found) > 1 else found  # type: ignore[arg-type]
 
     def parent(self, node: ast.AST) -> ast.AST | None:
-        return self._index[1].get(node)
+        return self._index.parent(node)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while above := self.parent(node):
@@ -127,8 +129,13 @@ class PythonModule:
         Comments, docstrings and the names of local variables do not count.
         """
         present = {word for word in words if word in self.text}
-        nodes = ast.walk(within or self.tree) if present else ()
-        return any(self._word(node) in present for node in nodes)
+        spelled = present | {one.asname or one.name for one in self.nodes(ast.alias)}
+        for kind in _WORDS if present else ():
+            for node in self._index.of_kind(kind, within):
+                is_other_name = type(node) is ast.Name and node.id not in spelled
+                if not is_other_name and self._word(node) in present:
+                    return True
+        return False
 
     def code(self, node: Located) -> str:
         start, end = self.span(node)
@@ -172,25 +179,5 @@ class PythonModule:
         return [0, *accumulate(map(len, self.lines))]
 
     @cached_property
-    def _index(self) -> tuple[dict[type, list[ast.AST]], dict[ast.AST, ast.AST]]:
-        by_kind: dict[type, list[ast.AST]] = defaultdict(list)
-        parents: dict[ast.AST, ast.AST] = {}
-        pending: list[ast.AST] = [self.tree]
-        while pending:
-            node = pending.pop()
-            by_kind[type(node)].append(node)
-            # This is `ast.iter_child_nodes` unrolled: it is the hottest loop of a run.
-            for name in _child_fields(type(node)):  # type: ignore[arg-type]
-                value = getattr(node, name, None)
-                for child in value[::-1] if type(value) is list else (value,):
-                    if isinstance(child, ast.AST):
-                        parents[child] = node
-                        pending.append(child)
-        return by_kind, parents
-
-
-@cache
-def _child_fields(kind: type[ast.AST]) -> list[str]:
-    """The fields that may hold nodes, last first."""
-    plain = ("ctx", "id", "attr", "arg", "type_comment")
-    return [] if kind is ast.Constant else [f for f in kind._fields[::-1] if f not in plain]
+    def _index(self) -> NodeIndex:
+        return NodeIndex(self.tree)

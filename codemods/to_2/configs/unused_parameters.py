@@ -154,6 +154,12 @@ def _classes_that_skip_losses(context: Context) -> dict[str, list[_Skip]]:
     """For each class, what its own and its inherited methods skip."""
     classes = context.classes
     own = {info: list(_skips(info)) for info in classes}
+    replaced = {
+        info: {
+            name for name, f in info.methods.items() if not info.file.mentions("super", within=f)
+        }
+        for info in classes
+    }
     found: dict[str, list[_Skip]] = {}
     for info in classes:
         overridden: set[str] = set()
@@ -161,10 +167,7 @@ def _classes_that_skip_losses(context: Context) -> dict[str, list[_Skip]]:
             for skip in own.get(owner, ()):
                 if skip.method not in overridden:
                     found.setdefault(info.name, []).append(skip)
-            methods = owner.methods.items()
-            overridden |= {
-                name for name, f in methods if not owner.file.mentions("super", within=f)
-            }
+            overridden |= replaced[owner]
     return found
 
 

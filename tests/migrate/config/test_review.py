@@ -129,15 +129,15 @@ def test_mmengine_cannot_take_an_arm_that_the_evaluator_did_not(tmp_path):
 def test_mmengine_reads_each_link_of_a_diamond_once(tmp_path, monkeypatch):
     from mmengine.config import Config
 
-    files, bases, loads, load = {}, [], [], Config._file2dict
+    files, bases, loads, load = {}, [], [], Config.merge_from_dict
     for level in range(8):
         files |= {f"{side}{level}.py": f"_base_ = {bases}\n" for side in "ab"}
         bases = [f"a{level}.py", f"b{level}.py"]
     files["top.py"] = f"_base_ = {bases}\nmodel = dict(n=1)\n"
-    monkeypatch.setattr(Config, "_file2dict", lambda *a, **k: loads.append(a) or load(*a, **k))
+    monkeypatch.setattr(Config, "merge_from_dict", lambda *a, **k: loads.append(a) or load(*a, **k))
     context = edit(tmp_path, files, lambda c: "model" in c and c.put("model.n", 2))
     assert context.workspace.changed() == ["configs/top.py"]
-    assert len(files) <= len(loads) <= 3 * len(files)
+    assert len(loads) == len(files)
 
 
 def test_a_path_relative_to_a_base_is_named_when_a_child_restates_it(tmp_path):
