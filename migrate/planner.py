@@ -46,8 +46,11 @@ class Options:
 
 
 @contextmanager
-def _without_collecting_cycles() -> Iterator[None]:
+def without_collecting_cycles() -> Iterator[None]:
     """Planning keeps millions of syntax nodes alive; scanning them is a third of its time."""
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
@@ -59,7 +62,7 @@ def _without_collecting_cycles() -> Iterator[None]:
         gc.enable()
 
 
-@_without_collecting_cycles()
+@without_collecting_cycles()
 def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None) -> Plan:
     root, scope = locate(path)
     settings = read_settings(root)

@@ -57,6 +57,7 @@ class RemovedApis(PythonCodemod):
                 from collections.abc import Sequence
             """
         ),
+        Example("import torch\n\nfound = hasattr(torch, 'npu') and torch.npu.is_available()\n"),
         Example("import torch\n\nif hasattr(torch, 'rfft'):\n    torch.rfft(x, 2)\n"),
     )
 
@@ -81,8 +82,12 @@ def _library_uses(
     failed = tuple(f"{name}." for _, name in imported if target.missing_part(name))
     attributes = list(outside_uses(file, tuple(tops)))
     patched = {name for node, name in attributes if not isinstance(node.ctx, ast.Load)}
+    # What the file asks for with `hasattr` may come from a vendor's build, as `torch.npu` does.
+    asked = (call.args for call in file.calls_named("hasattr") if len(call.args) == 2)
+    failed += tuple(f"{file.qualified(on)}.{getattr(word, 'value', '')}." for on, word in asked)
     for node, name in attributes:
-        if name.partition(".")[0] in tops and name not in patched and not name.startswith(failed):
+        is_excused = name in patched or f"{name}.".startswith(failed)
+        if name.partition(".")[0] in tops and not is_excused:
             yield node, name
     called = {a.asname or a.name: name for a, name in imported if short_name(name) in target.calls}
     for call in file.nodes(ast.Call) if called else ():

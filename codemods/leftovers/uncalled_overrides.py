@@ -99,7 +99,9 @@ def _own_uses(info: ClassInfo) -> Iterator[ast.Attribute]:
 
 
 def _used_by_support(context: Context) -> set[str]:
-    files = (file for file in context.python_files() if is_support(context, file.path))
+    """In a fork, the training code that drives a supported class is the fork's own."""
+    is_fork = context.project.shape is Shape.FORK
+    files = (file for file in context.python_files() if is_fork or is_support(context, file.path))
     return {use.attr for file in files for use in file.nodes(ast.Attribute)}
 
 

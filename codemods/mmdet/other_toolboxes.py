@@ -26,6 +26,10 @@ def leave_out_other_toolboxes(workspace: Workspace, scope: str) -> None:
     _leave_out_config_trees(workspace, scope)
 
 
+def _may_name(workspace: Workspace, paths: list[str], names: set[str]) -> bool:
+    return any(name in (workspace.text(path) or "") for path in paths for name in names)
+
+
 def _leave_out_mmcv(workspace: Workspace) -> None:
     """A whole checkout goes with its tests, requirements and docs."""
     for runner in workspace.matching("mmcv/runner/__init__.py", "*/mmcv/runner/__init__.py"):
@@ -44,7 +48,9 @@ def _leave_out_config_trees(workspace: Workspace, scope: str) -> None:
     for folder in sorted(
         {path.partition("/_base_/")[0] for path in workspace.matching("*/_base_/*")}
     ):
-        paths = (path for path in workspace.matching("*.py") if is_within(path, folder))
+        paths = [path for path in workspace.matching("*.py") if is_within(path, folder)]
+        if not _may_name(workspace, paths, _OTHER_MODELS):
+            continue
         files = list(filter(None, map(Modules(workspace).get, paths)))
         if any(key in _DETECTOR_PARTS for file in files for key, _, _ in entries(file)):
             continue
@@ -55,6 +61,8 @@ def _leave_out_config_trees(workspace: Workspace, scope: str) -> None:
 
 def _leave_out_projects(workspace: Workspace, scope: str) -> None:
     paths = workspace.matching("*.py")
+    if not _may_name(workspace, paths, _THEIRS):
+        return
     imports = {
         file.path: {name.partition(".")[0] for _, name in file.imported()} & (_OURS | _THEIRS)
         for file in filter(None, map(Modules(workspace).get, paths))

@@ -10,7 +10,7 @@ import math
 from collections import Counter, defaultdict
 from typing import Any
 
-import mmengine
+import mmengine.dataset
 from mmdet.datasets import CocoDataset
 from mmdet.registry import DATASETS
 

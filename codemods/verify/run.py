@@ -12,7 +12,7 @@ from codemods.verify.measure import Bench, Job, Measured, Side
 from codemods.verify.stack import Stack, check_versions
 from codemods.verify.tree import Tree
 from migrate.errors import MigrateError, UsageError
-from migrate.planner import Options, make_plan
+from migrate.planner import Options, make_plan, without_collecting_cycles
 from migrate.project import is_within
 from migrate.scan.root import locate
 from migrate.verify.checks import Check, Request, Verification, not_checked
@@ -21,6 +21,7 @@ from migrate.verify.history import Past, find_past
 from migrate.versions import parse_version, series
 
 
+@without_collecting_cycles()
 def verify(request: Request, progress: Callable[[str], None]) -> Verification:
     root, scope = locate(request.path)
     tree = Tree(root)

@@ -55,6 +55,9 @@ class _Labelled(torch.Tensor):
 
     __torch_function__ = torch.nn.Parameter.__torch_function__
 
+    def __deepcopy__(self, memo: Any) -> Any:
+        return self.detach().clone()
+
 
 class Simulation:
     def __init__(self, notes: Path) -> None:

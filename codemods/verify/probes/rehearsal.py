@@ -143,8 +143,11 @@ def _use_full_precision(cfg: Any) -> bool:
 
 
 def _use_fewer_regions(cfg: Any) -> None:
-    """A second stage costs by the region. Counts are divided, so that unequal ones stay unequal."""
+    """Regions and NMS cost by the box. Counts are divided, so that unequal ones stay unequal."""
     for section in datasets.sections([cfg.get(key) for key in ("model", "train_cfg", "test_cfg")]):
+        candidates = section.get("nms_pre")
+        if "score_thr" in section and isinstance(candidates, int) and candidates >= MANY_REGIONS:
+            section["nms_pre"] //= 10
         for part in datasets.sections(
             [section.get(key) for key in ("rpn", "rpn_proposal", "rcnn")]
         ):

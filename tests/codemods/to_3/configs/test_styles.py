@@ -287,6 +287,8 @@ def without_defaults(value):
     if not isinstance(value, dict):
         return value
     unsaid = {"val_interval": 1, "bgr_to_rgb": False}
+    # A config that resumes only in some environments has this hook in all of them.
+    unsaid["old_checkpoints"] = {"type": "mmdet_compat.old_checkpoints.OldCheckpointHook"}
     return {k: without_defaults(v) for k, v in value.items() if v != unsaid.get(k)}
 
 
