@@ -65,14 +65,19 @@ def check_versions(stack: Stack, tree: Tree) -> Verdict:
         return failed("mmcv is not installed")
     if tree.state and stack.series < tree.state.reached:
         return failed(f"the project is on mmdet {tree.state.reached}, and this is an older stack")
-    pins = list(_pins(tree))
+    pins, nearly = list(_pins(tree)), None
     for name, wanted, place in pins:
         installed = stack.versions.get(name)
         if name == "mmengine" or (name == "mmcv" and _OPERATORS in stack.versions):
             installed = installed or stack.versions.get(f"{name}-lite")  # the same Python code
         if not installed or not _allows(wanted, installed):
             found = f"{name} {installed} is installed" if installed else "it is not installed"
-            return failed(f"the project asks for {name}{wanted}, and {found}", Lead(name, place))
+            detail = f"the project asks for {name}{wanted}, and {found}"
+            if not installed or not _allows(_any_patch(wanted), installed):
+                return failed(detail, Lead(name, place))
+            nearly = f"{detail}; the checks ran on that"
+    if nearly:
+        return not_checked(nearly)
     if not pins:
         return not_checked("the project pins no version of its stack")
     return Verdict(Status.OK, ", ".join(sorted({f"{name}{wanted}" for name, wanted, _ in pins})))
@@ -89,6 +94,10 @@ def _pins(tree: Tree) -> Iterator[tuple[str, SpecifierSet, str]]:
                 continue
             line = text.count("\n", 0, match.start()) + 1
             yield match[1].lower(), wanted, f"{path}:{line}"
+
+
+def _any_patch(wanted: SpecifierSet) -> SpecifierSet:
+    return SpecifierSet(re.sub(r"(==\d+\.\d+)\.\d+[^,]*", r"\1.*", str(wanted)))
 
 
 def _allows(wanted: SpecifierSet, installed: str) -> bool:

@@ -114,7 +114,7 @@ def test_work_beside_a_fork_has_its_own_script_and_import_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("torch", "status"), [("2.1.2.post104", "ok"), ("2.1.1.post104", "failed")]
+    ("torch", "status"), [("2.1.2.post104", "ok"), ("2.1.1", "not checked"), ("2.2.2", "failed")]
 )
 def test_a_rebuild_of_the_pinned_release_meets_the_pin(tmp_path, torch, status):
     stack = SimpleNamespace(series=3, versions={"torch": torch, "mmdet": "3.3.0"})
