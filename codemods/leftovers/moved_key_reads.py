@@ -1,13 +1,25 @@
+import ast
+
 from codemods.mmdet.imports import is_added
 from codemods.mmdet.moved_keys import MOVED, REPLACED, moved, replacement
 from codemods.shared.config_uses import Access, accesses
 from codemods.shared.own_code import OwnCodeCodemod
-from migrate.api import Config, Context, Example, PythonFile, Safety, Shape, resolved_configs
+from migrate.api import (
+    Config,
+    Context,
+    Example,
+    PythonFile,
+    Safety,
+    Shape,
+    last_name,
+    resolved_configs,
+)
 
 #: The keys that some series has and another lacks.
 _CHANGED = {*MOVED, *(new.partition(".")[0] for new in MOVED.values())} - {"train_cfg"}
 _MANUAL = (Safety.MANUAL,)
 _OLD, _RENAMED = (f"def f(cfg):\n    return cfg.{k}\n" for k in ("optimizer", "data.imgs_per_gpu"))
+_KIT = {"kit/__init__.py": "from .old import f\n"}
 _CONFIG = {"configs/a.py": "model = dict(type='A')\ndata = dict(samples_per_gpu=2)\n"}
 
 
@@ -22,10 +34,18 @@ class MovedKeyReads(OwnCodeCodemod):
     safety = Safety.MANUAL
     triggers = (*REPLACED, *_CHANGED)
     examples = (
-        Example(_OLD, target=3, findings=_MANUAL),
+        Example(_OLD, path="run.py", target=3, findings=_MANUAL),
         Example(_OLD, target=3, given={"configs/a.py": "optimizer = dict(lr=0.1)\n"}),
         Example(_OLD),
-        Example(_RENAMED, given=_CONFIG, findings=_MANUAL),
+        Example(_OLD, path="kit/old.py", target=3, given=_KIT, findings=(Safety.REVIEW,)),
+        Example(
+            _OLD,
+            path="kit/old.py",
+            target=3,
+            given={**_KIT, "run.py": "import kit\n\nkit.f(settings)\n"},
+            findings=_MANUAL,
+        ),
+        Example(_RENAMED, path="run.py", given=_CONFIG, findings=_MANUAL),
         Example(_RENAMED.replace("imgs", "samples"), given=_CONFIG),
     )
 
@@ -40,7 +60,22 @@ class MovedKeyReads(OwnCodeCodemod):
                 message, fix = f"no config has `{needed}`", "bring the configs and this in line"
             else:
                 continue
+            if _is_idle(file, context):
+                message = f"{message}, but nothing in the project uses this module"
+                context.report(Safety.REVIEW, file.path, access.steps[0].node, message, "delete it")
+                return
             context.report(Safety.MANUAL, file.path, access.steps[0].node, message, fix)
+
+
+def _is_idle(file: PythonFile, context: Context) -> bool:
+    """Whether it is a package's module of functions, which other files at most re-export."""
+    names = [one.name for one in file.tree.body if isinstance(one, ast.FunctionDef)]
+    plain = (ast.FunctionDef, ast.Import, ast.ImportFrom)
+    if not file.package or not all(isinstance(one, plain) for one in file.tree.body):
+        return False
+    others = (one for one in context.python_files(*names) if one is not file)
+    uses = (use for one in others for use in (*one.nodes(ast.Name), *one.nodes(ast.Attribute)))
+    return not any(last_name(use) in names for use in uses)
 
 
 def _configs(context: Context) -> list[Config]:

@@ -1,6 +1,7 @@
 """Calls that wait for every rank, in code that only some ranks reach."""
 
 import ast
+import re
 from textwrap import dedent, indent
 
 from codemods.shared.own_code import OwnCodeCodemod
@@ -9,6 +10,7 @@ from codemods.shared.tracing import called_function, code_run_by, values_of
 from codemods.to_2.batches import sides, varies_with_batch
 from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, keyword, last_name
 
+_BETWEEN_BATCHES = re.compile(r"(before|after)_((train_|val_)?epoch|run)")
 _OF_TORCH = {
     *("all_reduce", "all_gather", "all_gather_object", "all_to_all", "barrier", "broadcast"),
     *("broadcast_object_list", "gather", "reduce", "reduce_scatter", "scatter"),
@@ -101,6 +103,18 @@ class CollectiveCalls(OwnCodeCodemod):
                 return reduce_mean(errors.sum()) / total
             """
         ),
+        Example(
+            """
+            import torch.distributed as dist
+
+
+            def after_train_epoch(self, runner):
+                states = norms_of(runner.model)
+                if len(states) == 0:
+                    return
+                dist.all_reduce(states)
+            """
+        ),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
@@ -108,6 +122,9 @@ class CollectiveCalls(OwnCodeCodemod):
         for choice in choices:
             is_certain = varies_with_batch(file, choice.test)
             if not is_certain and not _tests_unknown_count(file, choice.test):
+                continue
+            method = file.enclosing(choice, ast.FunctionDef)
+            if method and _BETWEEN_BATCHES.fullmatch(method.name):
                 continue
             one, other = (_collectives(file, side, context) for side in sides(file, choice))
             if [dotted(call.func) for call in one] == [dotted(call.func) for call in other]:

@@ -53,8 +53,9 @@ class Rank:
             if name in sys.modules:
                 vars(sys.modules[name])["_init_dist_pytorch"] = join
         self._watch_wrapper()
-        if hasattr(sys.modules.get("mmdet.apis.train"), "build_ddp"):
-            _let_stock_wrap_on_cpu(sys.modules["mmdet.apis.train"])
+        for name, module in list(sys.modules.items()):
+            if name.endswith(".apis.train") and hasattr(module, "build_ddp"):
+                _let_stock_wrap_on_cpu(module)
 
     def step(self, session: Session, starved: bool) -> Generator[Any, None, None]:
         samples = session.calm_samples(self.number, session.smallest_batch)
@@ -105,13 +106,18 @@ def _let_stock_wrap_on_cpu(train: Any) -> None:
     """Stock mmdet 2.x has a distributed wrapper only for accelerators."""
     if not train.build_ddp.__module__.endswith("util_distribution"):
         return
-    from mmcv.parallel import MMDistributedDataParallel, scatter
+    wrapper = sys.modules[train.build_ddp.__module__].ddp_factory["cuda"]
 
-    class OnCpu(MMDistributedDataParallel):
+    class Unwrapping(wrapper):  # type: ignore[misc, valid-type]
         def train_step(self, data: Any, *arguments: Any, **options: Any) -> Any:
+            scatter = sys.modules["mmcv.parallel"].scatter
             return super().train_step(scatter(data, [-1])[0], *arguments, **options)
 
-    train.build_ddp = lambda model, device, *arguments, **options: OnCpu(model, **options)
+    def build(model: Any, device: Any = None, *_: Any, **options: Any) -> Any:
+        kind = Unwrapping if wrapper.__module__.startswith("mmcv.") else wrapper
+        return kind(model, **{**options, "device_ids": None})
+
+    train.build_ddp = build
 
 
 def _without_objects(sample: Any) -> Any:
