@@ -51,5 +51,6 @@ class Pins(PinsCodemod):
             path="requirements.txt",
             stack="portable",
         ),
+        Example("import kit.mmdet2 as mmdet\n\nmmdet_maximum_version = '3.0.0'\n", path="kit/a.py"),
         Example("mmdet==3.3.0\nPyYAML>=5.1\n", path="requirements.txt"),
     )

@@ -5,6 +5,7 @@ import re
 
 from packaging.version import InvalidVersion, Version
 
+from codemods.mmdet.imports import CARRIED
 from codemods.mmdet.stacks import Pin, Stack
 from codemods.requirements.requirement import repinned_list
 from migrate.api import Context, PythonFile, Safety, last_name
@@ -66,7 +67,9 @@ def _packed(file: PythonFile, node: ast.List, items: list[str]) -> str:
 def version_guards(file: PythonFile, stack: Stack, context: Context) -> None:
     for assignment in file.nodes(ast.Assign):
         guard = _GUARD.fullmatch(last_name(assignment.targets[0]) or "")
-        pin = stack.pin(guard[1]) if guard else None
+        # The guard of a carried mmdet goes on to see its 2.x version.
+        is_carried = guard and CARRIED in (file.bindings().get(guard[1].lower()) or "").split(".")
+        pin = stack.pin(guard[1]) if guard and not is_carried else None
         if guard and pin and isinstance(value := assignment.value, ast.Constant):
             _move_bound(file, value, pin, upper=guard[2].lower() == "max", both=True)
     for subject in file.references("mmcv.__version__", "mmdet.__version__"):
