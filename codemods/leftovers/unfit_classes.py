@@ -1,5 +1,6 @@
 import ast
 
+from codemods.mmdet.imports import OTHER_TOOLBOXES
 from codemods.mmdet.release import registrations
 from codemods.mmdet.target import target_of
 from codemods.shared.own_code import OwnCodeCodemod
@@ -14,6 +15,16 @@ REGISTRIES = {
 }
 #: What 2.x's datasets and loading steps gave to a pipeline, and 3.x's do not.
 OLD_RESULTS = {"img_info", "ann_info", "gt_labels", "bbox_fields", "mask_fields", "img_fields"}
+_SHARED = """
+    from mmdet.registry import MODELS
+    from mmseg.{} import MODELS as SEGMENTERS
+
+
+    @SEGMENTERS.register_module()
+    @MODELS.register_module()
+    class TileNet:
+        pass
+    """
 _CLASS = """
     from mmdet.registry import {0}
 
@@ -34,6 +45,7 @@ class UnfitClasses(OwnCodeCodemod):
     """Name a class that takes a registered name, and a transform that reads keys of 2.x.
 
     The first fails on import. The second fails on the first sample, or silently passes boxes over.
+    Also a class that registers with the 0.x release of another toolbox, which needs mmcv 1.
     """
 
     id = "unfit-classes"
@@ -44,6 +56,8 @@ class UnfitClasses(OwnCodeCodemod):
     examples = (
         _example("MODELS", "", "CSPNeXt", "img", findings=1),
         _example("MODELS", "force=True", "CSPNeXt", "img"),
+        Example(_SHARED.format("models.builder"), path="net.py", findings=(Safety.MANUAL,)),
+        Example(_SHARED.format("registry"), path="net.py"),
         _example("TRANSFORMS", "", "Slide", "gt_labels", findings=1),
         _example("TRANSFORMS", "", "Slide", "gt_bboxes_labels"),
     )
@@ -61,9 +75,21 @@ class UnfitClasses(OwnCodeCodemod):
                 if is_taken and f"mmdet.{name}" in target.calls:
                     message = f"{target.title} already registers a `{name}`"
                     context.report(Safety.MANUAL, file.path, node, message, "give it another name")
+                if group and (toolbox := _other_toolbox(file, node)):
+                    message = (
+                        f"`{name}` is only registered if {toolbox} imports, as it did on mmcv 1"
+                    )
+                    fix = f"register it with mmdet alone, or port this file to {toolbox} 1.x"
+                    context.report(Safety.MANUAL, file.path, node, message, fix)
                 if group == "transforms" and (key := _old_key(file, node)):
                     message = f"a 3.x pipeline has no `{key.value!s}`"
                     context.report(Safety.MANUAL, file.path, key, message, "use its 3.x key")
+
+
+def _other_toolbox(file: PythonFile, node: ast.ClassDef) -> str | None:
+    registries = (file.qualified(method.value) or "" for method, _ in registrations(node))
+    packages = {name.partition(".")[0] for name in registries if ".registry." not in name}
+    return min(packages & {*OTHER_TOOLBOXES} - {"mmrotate"}, default=None)
 
 
 def _old_key(file: PythonFile, transform: ast.ClassDef) -> ast.Constant | None:

@@ -32,6 +32,18 @@ from mmdet.core import reduce_mean
 
 def loss(self, errors, weights):
 {}"""
+_STAND_IN = """
+    import torch
+    import torch.distributed as dist
+
+
+    def total_weight(scores):
+        if len(scores) > 0:
+            weights = scores.{}
+        else:
+            weights = torch.tensor({}).cuda()
+        dist.all_reduce(weights)
+    """
 _IMPORT = "\nfrom mmdet_compat.collectives import or_zeros\n"
 
 
@@ -46,7 +58,8 @@ class CollectiveCalls(OwnCodeCodemod):
 
     A rank that skips `reduce_mean` or `all_reduce` leaves the others waiting for ever, or pairs its
     next call with the wrong one. It now adds zeros. Where all ranks take the same branch, the
-    numbers are unchanged. Other collective calls that depend on the batch are a finding.
+    numbers are unchanged. Other collective calls that depend on the batch are a finding. An
+    integer zero that a rank without positives would add to the others' floats becomes a float.
     """
 
     id = "collective-calls"
@@ -54,6 +67,8 @@ class CollectiveCalls(OwnCodeCodemod):
     safety = Safety.REVIEW
     shapes = (Shape.FORK, Shape.PLUGIN)
     examples = (
+        Example(_STAND_IN.format("sigmoid().sum()", 0), _STAND_IN.format("sigmoid().sum()", 0.0)),
+        Example(_STAND_IN.format("gt(0).sum()", 0)),
         _example(
             """
             count = len(weights)
@@ -126,6 +141,8 @@ class CollectiveCalls(OwnCodeCodemod):
             method = file.enclosing(choice, ast.FunctionDef)
             if method and _BETWEEN_BATCHES.fullmatch(method.name):
                 continue
+            if isinstance(choice, ast.If):
+                _make_zeros_float(file, choice, context)
             one, other = (_collectives(file, side, context) for side in sides(file, choice))
             if [dotted(call.func) for call in one] == [dotted(call.func) for call in other]:
                 continue
@@ -140,6 +157,34 @@ class CollectiveCalls(OwnCodeCodemod):
                 message += ", so a distributed run can hang"
                 safety = Safety.MANUAL if is_certain else Safety.REVIEW
                 context.report(safety, file.path, first, message, fix)
+
+
+def _make_zeros_float(file: PythonFile, choice: ast.If, context: Context) -> None:
+    """An integer zero that stands in for a computed weight aborts the sum over the ranks."""
+    for empty, full in ((choice.body, choice.orelse), (choice.orelse, choice.body)):
+        computed = {
+            dotted(one.targets[0]): one.value for one in full if isinstance(one, ast.Assign)
+        }
+        for one in (one for one in empty if isinstance(one, ast.Assign)):
+            other, owner = computed.get(dotted(one.targets[0])), file.enclosing(one, ast.ClassDef)
+            zero = _integer_zero(file, one.value)
+            is_float = other and any(
+                file.calls_named("sigmoid", "softmax", "float", within=step.value)
+                for step in full
+                if isinstance(step, ast.Assign)
+                and dotted(step.targets[0]) == dotted(one.targets[0])
+            )
+            if zero and is_float and _collectives(file, [owner or file.tree], context):
+                file.replace(zero, "0.0")
+
+
+def _integer_zero(file: PythonFile, value: ast.expr) -> ast.Constant | None:
+    for call in file.nodes(ast.Call, value):
+        match call:
+            case ast.Call(args=[ast.Constant(int(0)) as zero]) if not keyword(call, "dtype"):
+                if file.qualified(call.func) == "torch.tensor":
+                    return zero
+    return None
 
 
 def _tests_unknown_count(file: PythonFile, test: ast.expr) -> bool:

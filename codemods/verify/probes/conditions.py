@@ -13,7 +13,7 @@ from .session import parts
 
 LARGE_IMAGE = 700
 _LARGER = {5: 2, 2: 1}
-_TAME = 0.1
+_TAMER = {1.0: 0.1, 0.1: 0.0}
 _NEEDS_ROOM = re.compile(
     r"too small|out of range|kernel size|more than 1 |padding size|must match|should be greater"
     r"|invalid for input|cannot be multiplied|doesn't match|size mismatch|larger sample|divisible",
@@ -29,7 +29,7 @@ class Conditions(NamedTuple):
     shrink: int = 5
     """What the sides of large images are divided by."""
     spread: float = 1.0
-    """Of each layer's output, other than class scores."""
+    """Of each layer's output, other than class scores. At 0 the model keeps its initial weights."""
 
     def eased(self, results: list[dict[str, Any]]) -> Conditions | None:
         """What to try after these results of probes; None if nothing would help."""
@@ -37,8 +37,8 @@ class Conditions(NamedTuple):
         errors = [error for error in errors if not _NEEDS_GPU.search(error)]
         cramped = any(map(_NEEDS_ROOM.search, errors))
         wild = any(map(_REJECTS_VALUES.match, errors)) or not all(map(_is_finite, results))
-        if wild and not cramped and self.spread != _TAME:
-            return self._replace(spread=_TAME)
+        if wild and not cramped and self.spread in _TAMER:
+            return self._replace(spread=_TAMER[self.spread])
         # An assertion on the size of the image need not say so.
         cramped = cramped or any(error.startswith("AssertionError") for error in errors)
         if cramped and self.shrink in _LARGER:
@@ -61,5 +61,6 @@ class Conditions(NamedTuple):
 
 
 def _is_finite(result: dict[str, Any]) -> bool:
-    steps = (result.get("value") or {}).get("losses", ())
+    value = result.get("value")
+    steps = value.get("losses", ()) if isinstance(value, dict) else ()
     return all(math.isfinite(loss) for step in steps for loss in step.values())

@@ -123,7 +123,7 @@ class Measurement:
                 self.weights.unlink(missing_ok=True)
             if self.probes.enter(self._result("conditions")):
                 yield from self._compute(session, conditions)
-            results = [self._read(name) for name in ("predictions", "steps")]
+            results = [self._read(name) for name in ("weights", "predictions", "steps")]
             conditions = None if settled else conditions.eased(results)
         os._exit(0)
 

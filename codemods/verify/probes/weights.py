@@ -35,6 +35,8 @@ def make(session: Session, path: Path, spread: float, done: Callable[[], None]) 
         path.with_suffix(".tmp").replace(path)
         done()
 
+    if not spread:
+        save()
     _randomise(session.named("parameters"))
     for name, layer in session.named("modules").items():
         if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):

@@ -18,6 +18,7 @@ FILE = dict(pretrained_file="absent.pth")
 CASES = {
     "plain": (FILE, {}),
     "cramped": (dict(FILE, habits=["checks file", "top-k", "rejects wild values"]), {}),
+    "delicate": (dict(FILE, habits=["needs its own start"]), {}),
     "faulty": (FILE, dict(pretrained_file=None, teacher_kernel=3, habits=["hangs"])),
     "old_broken": (dict(depth=19), dict(depth=18)),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
@@ -97,3 +98,8 @@ def test_a_step_that_does_not_fit_is_said_not_to(outcomes):
     found = outcomes["huge"]
     assert not alarms(found)
     assert "does not fit in 2 GB" in found["losses"].detail
+
+
+def test_a_model_that_bears_no_random_weights_is_compared_with_its_initial_ones(outcomes):
+    found = outcomes["delicate"]
+    assert (alarms(found), found["losses"].status) == ({}, Status.SAME)
