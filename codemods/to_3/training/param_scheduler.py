@@ -42,6 +42,23 @@ class ParamScheduler(ConfigCodemod):
             before="lr_config = dict(policy='inv', gamma=0.1)\n",
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            path="configs/short.py",
+            before="""
+                runner = dict(type='IterBasedRunner', max_iters=80)
+                lr_config = dict(
+                    policy='CosineAnnealing', min_lr_ratio=0.1, warmup='constant', warmup_iters=30)
+            """,
+            after="""
+                runner = dict(type='IterBasedRunner', max_iters=80)
+                param_scheduler = [
+                    dict(type='ConstantLR', factor=0.1, by_epoch=False, end=31),
+                    dict(
+                        type='CosineAnnealingLR', by_epoch=False, T_max=80, eta_min_ratio=0.1)
+                ]
+            """,
+            findings=(Safety.REVIEW,),
+        ),
         Example(path="configs/new.py", before="param_scheduler = [dict(type='LinearLR', end=9)]\n"),
     )
 

@@ -1,9 +1,12 @@
 """mmcv's learning-rate and momentum policies, as mmengine's schedulers."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from codemods.mmdet.learning_rates import STEPS_AN_EPOCH
 from codemods.to_3.config_helpers import picked
 from migrate.api import derived
 
@@ -226,6 +229,34 @@ def _warmup(schedule: Schedule) -> list[Scheduler]:
     ]
 
 
+def _note_drift(schedule: Schedule, main: Scheduler) -> None:
+    """mmengine anneals the warming rate toward the whole floor, and the surplus stays."""
+    options, floor = schedule.options, schedule.floor()
+    lowest = floor.get("eta_min_ratio") or floor.get("eta_min", 0) / (schedule.initial or math.inf)
+    if not lowest or main.get("begin") or not main["type"].startswith(("CosineAnn", "Poly")):
+        return
+    epoch = STEPS_AN_EPOCH if schedule.epoch_loop else 1
+    warm = options["warmup_iters"] * (epoch if options.get("warmup_by_epoch") else 1)
+    unit, ratio = epoch if schedule.by_epoch else 1, options.get("warmup_ratio", 0.1)
+
+    def fallen(step: int) -> float:
+        share = min(step / (schedule.length * epoch), 1)
+        if main["type"].startswith("Poly"):
+            return 1 - (1 - share) ** main.get("power", 1.0)
+        return (1 - math.cos(math.pi * share)) / 2
+
+    def factor(step: int) -> float:
+        ramps = dict(linear=ratio + (1 - ratio) * step / warm, exp=ratio ** (1 - step / warm))
+        return ramps.get(options["warmup"], ratio)
+
+    steps = range(unit, warm, unit)
+    drift = lowest * sum((fallen(n) - fallen(n - unit)) * (1 / factor(n) - 1) for n in steps)
+    if drift > 0.001:
+        schedule.caveats.append(
+            f"it anneals during its warm-up, which leaves the rates about {drift:.1%} higher"
+        )
+
+
 _POLICIES: dict[str, Callable[[Schedule], list[Scheduler]]] = {
     "Fixed": lambda schedule: [],
     "Step": _step,
@@ -256,6 +287,9 @@ def translate(schedule: Schedule) -> list[Scheduler] | None:
         main, warmup = _POLICIES[schedule.policy](schedule), _warmup(schedule)
     except (KeyError, TypeError, ZeroDivisionError):
         return None
+    if warmup and main:
+        with suppress(TypeError):  # a value that only a run knows
+            _note_drift(schedule, main[0])
     # These set the rate outright when they start, so the warm-up has to act after them.
     outright = schedule.policy in ("CosineRestart", "Cyclic")
     return [*main, *warmup] if outright else [*warmup, *main]
