@@ -60,6 +60,11 @@ class MmdetNames(PythonCodemod):
             path="draw.py",
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            "from mmdet.core import bbox_scale\n\nbbox_scale(boxes)\n",
+            path="scale.py",
+            findings=(Safety.MANUAL,),
+        ),
         Example("from mmdet.apis import inference_detector\nimport mmengine\n", path="new.py"),
     )
 
@@ -82,7 +87,7 @@ class MmdetNames(PythonCodemod):
                 _builder(file, context, node, name)
             elif stock_name(name):
                 _move(file, context, node, name)
-            elif isinstance(node, ast.alias) and _is_gone_module(name):
+            elif isinstance(node, ast.alias) and _is_gone_module(name) and _only_holds(file, name):
                 file.drop_import(node)
             elif isinstance(node, ast.alias) and name.startswith("mmdet.core."):
                 _report(file, context, node, name)
@@ -91,6 +96,11 @@ class MmdetNames(PythonCodemod):
 def _is_gone_module(name: str) -> bool:
     gone = name.startswith(("mmdet.core", "mmdet.datasets.pipelines")) or name.endswith(".builder")
     return gone and is_module(name)
+
+
+def _only_holds(file: PythonFile, name: str) -> bool:
+    """A function of 1.x, or of a patched mmdet, is spelled like a module but used as none."""
+    return all(isinstance(file.parent(use), ast.Attribute) for use in file.references(name))
 
 
 def _references(file: PythonFile, node: ast.AST, name: str) -> list[ast.expr]:
