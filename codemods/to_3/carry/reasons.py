@@ -12,7 +12,7 @@ from codemods.mmdet.mmdet_names import StockName, has_successor, stock_name
 from codemods.to_3.plugin.apex import is_apex_part
 from codemods.to_3.plugin.datasets import unserved_construction
 from codemods.to_3.plugin.detectors import only_wraps
-from codemods.to_3.plugin.training_functions import is_stock_copy, training_functions
+from codemods.to_3.plugin.training_functions import is_stock_copy, runner_calls, training_functions
 from codemods.to_3.plugin.transforms import unserved_key
 from codemods.to_3.plugin_code import OwnClass, members, self_uses
 from migrate.api import Context, PythonFile, dotted, last_name
@@ -78,6 +78,9 @@ def file_reasons(context: Context, file: PythonFile, has_model_code: bool) -> It
         if not is_stock_copy(context, file, function.name):
             text = f"its {function.name} sets up mmcv's runner, and is not a copy of mmdet's"
             yield Reason(Side.DATA_OR_TRAINING, file.path, function.lineno, text)
+    for call in runner_calls(file):
+        if not file.enclosing(call, ast.FunctionDef):
+            yield Reason(Side.DATA_OR_TRAINING, file.path, call.lineno, "it sets up mmcv's runner")
     for use, name in lacking_names(file):
         line, bare = getattr(use, "lineno", 1), name.rpartition(".")[2]
         found = stock_name(name)

@@ -11,11 +11,15 @@ from migrate.api import Context, Origin, PythonFile, fingerprint, last_name
 _MAKERS = (".build_runner", "Runner")
 
 
+def runner_calls(file: PythonFile) -> list[ast.Call]:
+    """The calls that make one of mmcv's runners."""
+    named = ((call, _called(file, call)) for call in file.nodes(ast.Call))
+    return [call for call, name in named if name.startswith("mmcv.") and name.endswith(_MAKERS)]
+
+
 def training_functions(file: PythonFile) -> list[ast.FunctionDef]:
     """The functions that set up one of mmcv's runners."""
-    named = ((call, _called(file, call)) for call in file.nodes(ast.Call))
-    calls = [call for call, name in named if name.startswith("mmcv.") and name.endswith(_MAKERS)]
-    functions = (file.enclosing(call, ast.FunctionDef) for call in calls)
+    functions = (file.enclosing(call, ast.FunctionDef) for call in runner_calls(file))
     return list(dict.fromkeys(filter(None, functions)))
 
 

@@ -77,3 +77,10 @@ def test_comments_do_not_change_the_plan(tmp_path):
         plans.append((report["outcome"], [(f["path"], f["codemods"]) for f in report["files"]]))
     assert plans[0] == plans[1]
     assert plans[0][0].startswith(MODEL)
+
+
+def test_a_script_that_sets_up_a_runner_outside_any_function_takes_the_whole_project(tmp_path):
+    script = f"{IMPORTS}from mmcv.runner import EpochBasedRunner\n\nEpochBasedRunner(model).run()\n"
+    write_tree(tmp_path, {"fit.py": script})
+    report = upgrade(tmp_path, "--upstream", FIXTURES / "plugins" / "upstream")
+    assert report["outcome"].startswith(WHOLE)
