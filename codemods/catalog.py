@@ -59,6 +59,8 @@ STOCK_CONFIGS = _phase(
     stock-dense-heads stock-roi-heads stock-roi-layers stock-nms-threshold stock-backbones
     stock-necks stock-ssd-neck stock-transforms stock-paramwise-options stock-pipelines""",
 )
+# Part of the hop to 2. After the configs, which say whether a model has a `roi_head`.
+SCRIPTS_2 = _phase("scripts for 2", "to_3.scripts", "scripts-of-1x")
 # After the configs, which say whether it is needed.
 RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 
@@ -73,8 +75,8 @@ PLUGIN_CLASSES = _phase(
 SCRIPTS = _phase(
     "scripts",
     "to_3.scripts",
-    """script-training script-inference script-batches script-objects dummy-forward script-settings
-    launch-flags""",
+    """pickled-results progress-bars script-training script-inference script-batches script-objects
+    dummy-forward script-settings launch-flags renamed-run-files""",
 )
 # After the above, which know classes and functions by their old names.
 PLUGIN_NAMES = _phase("plugin names", "to_3.plugin", "mmdet-names plugin-mmcv-names")
@@ -111,7 +113,7 @@ TRAINING = _phase(
     "training",
     "to_3.training",
     """custom-hooks old-checkpoints environment optim-wrapper param-scheduler default-hooks
-    train-loop unfreezing-hooks""",
+    work-dir-files train-loop unfreezing-hooks""",
 )
 DATA = _phase("data", "to_3.data", "stock-data-faults pipelines evaluators dataloaders lvis-metric")
 CHECKPOINTS_2 = _phase(
@@ -133,7 +135,7 @@ LEFTOVERS = _phase(
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
 TO_2 = (
     *(BASES, LAYOUT, *CODE_2, REQUIREMENTS_2),
-    *(CONFIGS_2, STOCK_CONFIGS, RECOMPUTATION, CHECKPOINTS_2),
+    *(CONFIGS_2, STOCK_CONFIGS, SCRIPTS_2, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (
     LITERAL_BASES,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Sequence
 
 import torch
@@ -9,9 +11,9 @@ from mmdet.registry import METRICS
 from mmdet.structures import DetDataSample
 from mmengine import MMLogger
 from mmengine.evaluator import BaseMetric
-from mmengine.structures import InstanceData, PixelData
+from mmengine.structures import InstanceData
 
-from .results import add_result, by_class
+from .results import add_result, as_sample, by_class
 
 # A metric is only told its dataset's metainfo, so datasets enter here under metainfo["source"].
 LOADED: dict[str, Any] = {}
@@ -30,11 +32,8 @@ class DatasetMetric(BaseMetric):
         self.options = options
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
-        for fields in data_samples:
-            sample = DetDataSample(pred_instances=InstanceData(**fields["pred_instances"]))
-            if "pred_panoptic_seg" in fields:
-                sample.pred_panoptic_seg = PixelData(sem_seg=fields["pred_panoptic_seg"]["sem_seg"])
-            self.results.append(by_class(sample, len(self.dataset_meta["classes"]), encode=True))
+        count = len(self.dataset_meta["classes"])
+        self.results += [by_class(as_sample(one), count, encode=True) for one in data_samples]
 
     def compute_metrics(self, results: list[Any]) -> dict[str, Any]:
         dataset = LOADED[self.dataset_meta["source"]]
@@ -63,7 +62,12 @@ def format_results(cfg: Any, dataset: Any, results: list[Any], **options: Any) -
     """What ``dataset.format_results`` was: write the files for an evaluation server."""
     if hasattr(dataset, "format_results"):
         return dataset.format_results(results, **options)
-    return evaluate(cfg, dataset, results, **{**options, "format_only": True})
+    folder = None if options.get("jsonfile_prefix") else TemporaryDirectory()
+    prefix = f"{folder.name}/results" if folder else options["jsonfile_prefix"]
+    evaluate(cfg, dataset, results, **{**options, "jsonfile_prefix": prefix, "format_only": True})
+    kinds = dict(bbox="bbox", proposal="bbox", segm="segm", panoptic="panoptic")
+    files = {name: f"{prefix}.{kind}.json" for name, kind in kinds.items()}
+    return {name: path for name, path in files.items() if Path(path).exists()}, folder
 
 
 def run_metric(metric: BaseMetric, dataset: Any, results: list[Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from mmengine.structures import InstanceData, PixelData
+from mmengine.structures import BaseDataElement, InstanceData, PixelData
 from pycocotools import mask as run_lengths
 
 
@@ -32,7 +32,7 @@ def _instances_by_class(found: Any, num_classes: int | None, encode: bool) -> An
     boxes = [rows[one] for one in chosen]
     if "masks" not in found:
         return boxes
-    masks: Any = [list(found.masks[one]) for one in chosen]
+    masks: Any = [[found.masks[index] for index in np.flatnonzero(one)] for one in chosen]
     if "mask_scores" in found:
         masks = masks, [list(found.mask_scores[one]) for one in chosen]
     return boxes, encode_mask_results(masks) if encode else masks
@@ -41,6 +41,24 @@ def _instances_by_class(found: Any, num_classes: int | None, encode: bool) -> An
 def results_by_class(model: Any, samples: list[Any]) -> list[Any]:
     """The result of each of a model's data samples."""
     return [by_class(sample, count_classes(model)) for sample in samples]
+
+
+def from_dump(results: Any, num_classes: int) -> Any:
+    """What mmdet 3's ``test.py --out`` pickled, in the form of 2.x. All else stays as it is."""
+    first = results[0] if isinstance(results, list) and results else None
+    if not isinstance(first, dict) or not first.keys() & {"pred_instances", "pred_panoptic_seg"}:
+        return results
+    return [by_class(as_sample(fields), num_classes) for fields in results]
+
+
+def as_sample(fields: dict[str, Any]) -> Any:
+    """The predictions of a data sample that mmengine has turned into dicts."""
+    sample = BaseDataElement()
+    if "pred_instances" in fields:
+        sample.pred_instances = InstanceData(**fields["pred_instances"])
+    if "pred_panoptic_seg" in fields:
+        sample.pred_panoptic_seg = PixelData(sem_seg=fields["pred_panoptic_seg"]["sem_seg"])
+    return sample
 
 
 def encode_mask_results(masks: Any) -> Any:

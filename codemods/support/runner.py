@@ -10,7 +10,6 @@ import copy
 import inspect
 import itertools
 import logging
-import shutil
 from abc import ABCMeta
 from functools import partial
 from pathlib import Path
@@ -36,6 +35,7 @@ from .runner_hooks import ValLossHook, announce_validation, call_stage
 from .runner_state import RunnerState
 from .settings import amp_options, phases, refuse_old_keys, runner_name
 from .unsupported import check_hook, check_samplers, check_validation
+from .work_dir import link_latest
 
 RUNNERS = Registry("runner", scope="mmcv")
 
@@ -248,7 +248,7 @@ class BaseRunner(RunnerState, mmengine.runner.Runner, metaclass=_TakesConfig):
         options = dict(save_optimizer=save_optimizer, save_param_scheduler=False, meta=meta)
         super().save_checkpoint(out_dir, name, by_epoch=self.by_epoch, **options, **self.storage)
         if create_symlink and path.is_file():
-            _link(path.with_name("latest.pth"), path)
+            link_latest(path)
 
     def load_or_resume(self) -> None:
         """The training function has loaded any checkpoint; catch up with it."""
@@ -366,11 +366,3 @@ def build_runner(cfg: Any, default_args: dict[str, Any] | None = None) -> BaseRu
     if kind not in RUNNERS:
         raise KeyError(f"runner_type: {kind} is not a registered runner")
     return RUNNERS.get(kind)(**{**(default_args or {}), **cfg.get("runner_args", {})}, cfg=cfg)
-
-
-def _link(link: Path, target: Path) -> None:
-    link.unlink(missing_ok=True)
-    try:
-        link.symlink_to(target.name)
-    except OSError:  # Windows, and some network file systems
-        shutil.copyfile(target, link)

@@ -33,6 +33,18 @@ HOOKS = """
                 for group in runner.optimizer.param_groups:
                     group['lr'] *= 0.1
             self.best = max(self.best, score)
+
+
+    @HOOKS.register_module()
+    class SecondStep(Hook):
+        def after_train_iter(self, runner):
+            bias = runner.model.module.bbox_head.retina_reg.bias
+            bias.data -= 0.01 * bias.grad
+    """
+READER = """
+    import glob
+
+    print(glob.glob('runs/*.log.json'), 'runs/latest.pth')
     """
 BASE = """
     _base_ = './parts.py'
@@ -46,6 +58,7 @@ FROZEN = """
 CONFIGS = {
     "thaw": FROZEN + "custom_hooks = [dict(type='Thaw')]\n",
     "plateau": "lr_config = None\ncustom_hooks = [dict(type='Plateau', priority=80)]\n",
+    "gradients": "custom_hooks = [dict(type='SecondStep')]\nlog_config = dict(interval=2)\n",
     "average": "custom_hooks = [dict(type='EMAHook', momentum=0.5, warm_up=5, priority=49)]\n",
     "workflow": FROZEN
     + """workflow = [('train', 2), ('val', 1)]
@@ -65,13 +78,15 @@ def trained(runtime, project, *names):
 def runs(tmp_path_factory, v2, v3):
     project = tmp_path_factory.mktemp("hooks") / "project"
     shutil.copytree(FIXTURES / "cases/loss-history-hook/project", project)
-    write_tree(project, {"monitor/hooks.py": HOOKS, "configs/short.py": BASE})
+    write_tree(project, {"monitor/hooks.py": HOOKS, "configs/short.py": BASE, "plot.py": READER})
     for name, text in CONFIGS.items():
         lines = ["_base_ = './short.py'", *map(str.strip, text.splitlines())]
         write_tree(project, {f"configs/{name}.py": "\n".join(lines) + "\n"})
     old = trained(v2, project, *CONFIGS)
     assert findings(upgrade(project), "manual") == []
-    return SimpleNamespace(old=old, new=trained(v3, project, *CONFIGS, "workflow+"))
+    return SimpleNamespace(
+        project=project, old=old, new=trained(v3, project, *CONFIGS, "workflow+")
+    )
 
 
 @pytest.mark.parametrize("name", [*CONFIGS, "workflow+"])
@@ -84,3 +99,15 @@ def test_each_weight_moves_as_far_as_before(runs, name):
 def test_validation_losses_are_logged_at_the_same_epochs(runs):
     assert [epoch for epoch, _ in runs.old.val_losses] == [2, 3]
     assert runs.new.val_losses == [pytest.approx(one, abs=2e-4) for one in runs.old.val_losses * 2]
+
+
+def test_the_link_and_the_json_log_are_written_as_before(runs):
+    def rows(side):
+        (path,) = (runs.project / side / "gradients").glob("*.log.json")
+        keys = ("mode", "epoch", "iter", "lr", "loss_cls", "loss", "bbox_mAP")
+        lines = map(json.loads, path.read_text().splitlines()[1:])
+        return [{key: line[key] for key in keys if key in line} for line in lines]
+
+    assert (runs.project / "new/gradients/latest.pth").resolve().name == "epoch_3.pth"
+    assert len(rows("old")) == 6
+    assert rows("new") == [pytest.approx(row, abs=1e-3) for row in rows("old")]

@@ -46,14 +46,23 @@ def reads_scores(file: PythonFile, method: ast.FunctionDef) -> bool:
 
 def sets_training_mode(file: PythonFile, method: ast.FunctionDef) -> bool:
     """Whether it, or a function that it calls, does what a later `model.train()` may undo."""
-    called = {last_name(call.func) for call in file.nodes(ast.Call, method)}
-    functions = [method, *(one for one in file.nodes(ast.FunctionDef) if one.name in called)]
     return any(
         use.attr in ("requires_grad_", "eval")
         or (use.attr == "requires_grad" and isinstance(use.ctx, ast.Store))
-        for function in functions
-        for use in file.nodes(ast.Attribute, function)
+        for use in _attributes(file, method)
     )
+
+
+def reads_gradients(file: PythonFile, method: ast.FunctionDef) -> bool:
+    clips = file.calls_named("clip_grad_norm_", within=method)  # also used to measure them
+    return bool(clips) or any(use.attr == "grad" for use in _attributes(file, method))
+
+
+def _attributes(file: PythonFile, method: ast.FunctionDef) -> list[ast.Attribute]:
+    """Those in a method, and in the functions beside it that it calls."""
+    called = {last_name(call.func) for call in file.nodes(ast.Call, method)}
+    functions = [method, *(one for one in file.nodes(ast.FunctionDef) if one.name in called)]
+    return [use for function in functions for use in file.nodes(ast.Attribute, function)]
 
 
 def _hooked_configs(scan: Context) -> list[Config]:
@@ -90,9 +99,6 @@ class HookBody:
                     self._report(use, f"runner.{use.attr} is gone or changed", GONE[use.attr])
             elif dotted(use.value) == "self":
                 self._helper(use)
-            elif use.attr == "grad" and self.stage == "after_train_iter":
-                fix = "read gradients in a subclass of OptimWrapper, in `step`"
-                self._report(use, "gradients are cleared before this stage now", fix)
             elif use.attr == "val_step":
                 self._val_step(use)
         for item in self.file.nodes(ast.Subscript, self.method):

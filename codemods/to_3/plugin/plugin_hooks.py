@@ -1,8 +1,14 @@
 import ast
 
 from codemods.mmdet.methods import RENAMED
+from codemods.shared.support import use_support
 from codemods.to_3.plugin.base import ClassCodemod
-from codemods.to_3.plugin.hook_body import HookBody, reads_scores, sets_training_mode
+from codemods.to_3.plugin.hook_body import (
+    HookBody,
+    reads_gradients,
+    reads_scores,
+    sets_training_mode,
+)
 from codemods.to_3.plugin_code import OwnClass, parameters
 from migrate.api import Context, Example, PythonFile, Safety, last_name
 
@@ -117,6 +123,28 @@ class Hooks(ClassCodemod):
             """,
             path="thaw.py",
         ),
+        Example(
+            """
+            from mmcv.runner import Hook
+
+
+            class Watch(Hook):
+                def after_train_epoch(self, runner):
+                    print([one.grad for one in runner.model.parameters()])
+            """,
+            """
+            from mmcv.runner import Hook
+
+            from mmdet_compat.late_clearing import reads_gradients
+
+
+            @reads_gradients
+            class Watch(Hook):
+                def after_train_epoch(self, runner):
+                    print([one.grad for one in runner.model.parameters()])
+            """,
+            path="watch.py",
+        ),
         Example("class Timer:\n    def before_epoch(self, runner):\n        pass\n", path="t.py"),
     )
 
@@ -128,6 +156,7 @@ class Hooks(ClassCodemod):
                 context.report(Safety.MANUAL, file.path, own.node, message, fix)
         if own.mmcv_parents != {"Hook"}:
             return
+        _keep_gradients(own, file, context)
         as_found = {
             name for one in context.scan.classes.named(own.info.name) for name in one.methods
         }
@@ -154,6 +183,14 @@ class Hooks(ClassCodemod):
             _header(file, method, stage)
             _calls(file, context, method, stage)
             HookBody(file, context, method, stage).rewrite()
+
+
+def _keep_gradients(own: OwnClass, file: PythonFile, context: Context) -> None:
+    is_marked = "reads_gradients" in map(last_name, own.node.decorator_list)
+    if not is_marked and any(reads_gradients(file, one) for one in own.info.methods.values()):
+        decorator = use_support(context, file, "late_clearing.reads_gradients")
+        start = file.span(own.node)[0]
+        file.splice(start, start, f"@{decorator}\n{file.indent(own.node)}")
 
 
 def _only_at_first_step(file: PythonFile, context: Context, method: ast.FunctionDef) -> None:
