@@ -121,6 +121,8 @@ CHECKPOINTS_2 = _phase(
 )
 CHECKPOINTS_3 = _phase("checkpoints for 3", "checkpoints", "checkpoint-rebuilt-detectors")
 PORTABLE = _phase("portable stack", "to_3.portable", "portable-checkpoints portable-operators")
+# After the configs, which say what support code the project can do without.
+NATIVE = _phase("native", "to_3.plugin", "native-calls native-optimizers")
 FINISH = _phase("finish", "to_3.finish", "unused-support")
 # Last, so that the report ends with the install commands.
 REQUIREMENTS_3 = _phase("requirements for 3", "requirements", "pins-3")
@@ -141,7 +143,7 @@ TO_3 = (
     LITERAL_BASES,
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
-    *(PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),
+    *(NATIVE, PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),
 )
 CODEMODS: list[type[Codemod]] = [
     codemod for phase in (*TO_2, CARRY, *TO_3, LEFTOVERS) for codemod in phase.codemods

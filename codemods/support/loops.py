@@ -119,6 +119,21 @@ def build_ddp(model: Any, device: str = "cuda", **options: Any) -> MMDistributed
 
 
 @torch.no_grad()
+def detect_all(model: MMDataParallel, data_loader: Any, on_result: Any = None) -> list[Any]:
+    """The result of every image, with masks as run lengths."""
+    model.eval()
+    results: list[Any] = []
+    progress = mmengine.ProgressBar(len(data_loader)) if is_main_process() else None
+    for batch in data_loader:
+        found = model(return_loss=False, rescale=True, **batch)
+        for sample, result in zip(batch["data_samples"], found) if on_result else ():
+            on_result(sample, result)
+        results += map(_with_run_lengths, found)
+        if progress:
+            progress.update()
+    return results
+
+
 def single_gpu_test(
     model: MMDataParallel,
     data_loader: Any,
@@ -126,21 +141,15 @@ def single_gpu_test(
     out_dir: str | None = None,
     show_score_thr: float = 0.3,
 ) -> list[Any]:
-    """The result of every image, with masks as run lengths."""
-    model.eval()
-    results: list[Any] = []
-    progress = mmengine.ProgressBar(len(data_loader)) if is_main_process() else None
-    for batch in data_loader:
-        found = model(return_loss=False, rescale=True, **batch)
-        for sample, result in zip(batch["data_samples"], found) if show or out_dir else ():
-            model.module.dataset_meta = data_loader.dataset.metainfo
-            target = out_dir and Path(out_dir, Path(sample.img_path).name)
-            drawn = (model.module, sample.img_path, result, show_score_thr)
-            show_result(*drawn, show=show, out_file=target)
-        results += map(_with_run_lengths, found)
-        if progress:
-            progress.update()
-    return results
+    """``detect_all``, which also shows or saves a picture of each result."""
+
+    def draw(sample: Any, result: Any) -> None:
+        model.module.dataset_meta = data_loader.dataset.metainfo
+        target = out_dir and Path(out_dir, Path(sample.img_path).name)
+        drawn = (model.module, sample.img_path, result, show_score_thr)
+        show_result(*drawn, show=show, out_file=target)
+
+    return detect_all(model, data_loader, draw if show or out_dir else None)
 
 
 def _with_run_lengths(result: Any) -> Any:
@@ -153,5 +162,5 @@ def multi_gpu_test(
     model: MMDataParallel, data_loader: Any, tmpdir: str | None = None, gpu_collect: bool = False
 ) -> list[Any] | None:
     """All processes' results, in the dataset's order, on the first process."""
-    share, size = single_gpu_test(model, data_loader), len(data_loader.dataset)
+    share, size = detect_all(model, data_loader), len(data_loader.dataset)
     return collect_results(share, size, *(("gpu",) if gpu_collect else ("cpu", tmpdir)))
