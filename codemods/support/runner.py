@@ -27,6 +27,7 @@ from . import checkpoints
 from .adapter import MMDataParallel
 from .fp16 import wrap_fp16_model
 from .hooks import HOOKS, Hook, OptimizerHook
+from .links import link_latest
 from .log_buffer import LogBuffer
 from .logger_hooks import JsonLogHook
 from .registry import Registry
@@ -35,7 +36,6 @@ from .runner_hooks import ValLossHook, announce_validation, call_stage
 from .runner_state import RunnerState
 from .settings import amp_options, phases, refuse_old_keys, runner_name
 from .unsupported import check_hook, check_samplers, check_validation
-from .work_dir import link_latest
 
 RUNNERS = Registry("runner", scope="mmcv")
 

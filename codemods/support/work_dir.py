@@ -4,21 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from mmengine.dist import master_only
 from mmengine.hooks import Hook, LoggerHook
 
-
-def link_latest(checkpoint: Path) -> None:
-    link = checkpoint.with_name("latest.pth")
-    link.unlink(missing_ok=True)
-    try:
-        link.symlink_to(checkpoint.name)
-    except OSError:  # Windows, and some network file systems
-        shutil.copyfile(checkpoint, link)
+from .links import link_latest
 
 
 class LatestLinkHook(Hook):
