@@ -1,4 +1,5 @@
 import ast
+import builtins
 import posixpath
 
 from codemods.leftovers.guards import safety_of_failure
@@ -44,12 +45,24 @@ class MissingModules(PythonCodemod):
                 message = f"`{alias.name}` has to be compiled before this module can be imported"
                 fix = "build it with setup.py, or import it where it is used"
                 context.report(Safety.REVIEW, file.path, file.statement(alias), message, fix)
+        for use in _orphaned_uses(file, context):
+            message, fix = f"`{use.id}` is used here, and no longer imported", "import it again"
+            context.report(Safety.MANUAL, file.path, use, message, fix)
         for node in file.nodes(ast.Constant) if posixpath.basename(file.path) == "setup.py" else ():
             name = posixpath.basename(str(node.value))
             is_source = name.endswith((".cu", ".cpp", ".pyx")) and name[0].isalnum()
             if is_source and not context.matching(name, f"*/{name}"):
                 message = f"this builds an extension from {name}, which the project does not have"
                 context.report(Safety.REVIEW, file.path, node, message, "remove the extension")
+
+
+def _orphaned_uses(file: PythonFile, context: Context) -> list[ast.Name]:
+    """Names that the file bound before this run, and still reads."""
+    before = context.original_python(file.path)
+    if not before or before.text == file.text or "*" in file.bindings():
+        return []
+    gone = before.bindings().keys() - file.bindings().keys() - vars(builtins).keys()
+    return [use for use in file.nodes(ast.Name) if use.id in gone and not file.scope_of(use)]
 
 
 def _missing_part(context: Context, file: PythonFile, alias: ast.alias, name: str) -> str | None:

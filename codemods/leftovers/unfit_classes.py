@@ -76,9 +76,7 @@ class UnfitClasses(OwnCodeCodemod):
                     message = f"{target.title} already registers a `{name}`"
                     context.report(Safety.MANUAL, file.path, node, message, "give it another name")
                 if group and (toolbox := _other_toolbox(file, node)):
-                    message = (
-                        f"`{name}` is only registered if {toolbox} imports, as it did on mmcv 1"
-                    )
+                    message = f"`{name}` is only registered if {toolbox} 0.x imports"
                     fix = f"register it with mmdet alone, or port this file to {toolbox} 1.x"
                     context.report(Safety.MANUAL, file.path, node, message, fix)
                 if group == "transforms" and (key := _old_key(file, node)):

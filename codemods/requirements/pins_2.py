@@ -16,6 +16,7 @@ class Pins(PinsCodemod):
     id = "pins-2"
     version = "2.x"
     examples = (
+        Example("import mmdet\n\nmmdet_minimum_version = '2.25.1'\n", path="kit/__init__.py"),
         Example(
             "mmcv>=0.3.1\nnumpy\nPillow<=6.2.2  # for torchvision\ntorch==1.1.0\nsix\n",
             """

@@ -71,7 +71,9 @@ def version_guards(file: PythonFile, stack: Stack, context: Context) -> None:
         is_carried = guard and CARRIED in (file.bindings().get(guard[1].lower()) or "").split(".")
         pin = stack.pin(guard[1]) if guard and not is_carried else None
         if guard and pin and isinstance(value := assignment.value, ast.Constant):
-            _move_bound(file, value, pin, upper=guard[2].lower() == "max", both=True)
+            # The hop to 3 may yet carry the release of mmdet that the floor names.
+            both = context.target == 3 or guard[1].lower() != "mmdet"
+            _move_bound(file, value, pin, guard[2].lower() == "max", both)
     for subject in file.references("mmcv.__version__", "mmdet.__version__"):
         if not (comparison := file.enclosing(subject, ast.Compare)):
             continue

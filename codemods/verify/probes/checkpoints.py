@@ -21,6 +21,7 @@ from .session import Session
 _LOADERS = ("mmcv.runner.checkpoint", "mmengine.runner.checkpoint")
 
 _NAMING_KEYS = re.compile(r"pretrain|checkpoint|ckpt|load_from")
+_SUFFIXES = (".pth", ".pth.tar", ".ckpt")
 
 
 class StandIn(OrderedDict):  # type: ignore[type-arg]
@@ -36,7 +37,9 @@ def named_files(cfg: Any) -> Iterator[tuple[Any, str]]:
     """Each section and key with which a config names weights."""
     for section in (cfg, *sections(cfg.get("model"))):
         for key, value in section.items():
-            if isinstance(value, str) and _NAMING_KEYS.search(str(key)) and "type" not in key:
+            is_named = _NAMING_KEYS.search(str(key)) and "type" not in key
+            in_model = section is not cfg
+            if isinstance(value, str) and (is_named or (in_model and value.endswith(_SUFFIXES))):
                 yield section, key
 
 

@@ -3,7 +3,12 @@
 import json
 
 import pytest
+from packaging.version import Version
 
+from codemods.leftovers.missing_modules import MissingModules
+from migrate.api import Context, Project, Shape
+from migrate.workspace import Workspace
+from migrate.workspace.files import list_files
 from tests.helpers.projects import REPOSITORY, SAMPLES, copy_sample, upgrade, write_tree
 from tests.helpers.skipping import CHECKS, new_findings, plan
 
@@ -76,3 +81,14 @@ def test_the_table_is_that_of_the_real_runtime(v3, tmp_path):
     v3.run(REPOSITORY / "scripts/target_table.py", "v3.json", cwd=tmp_path)
     stored = json.loads((REPOSITORY / "codemods/mmdet/targets/v3.json").read_text())
     assert json.loads((tmp_path / "v3.json").read_text()) == stored
+
+
+def test_a_name_whose_import_a_codemod_lost_is_named(tmp_path):
+    write_tree(tmp_path, {"a.py": "from kit import nms, sort\n\nnms(lambda sort: sort)\n"})
+    project = Project(tmp_path, Shape.PLUGIN, Version("2.28"), 2, None)
+    context = Context(project, Workspace(tmp_path, list_files(tmp_path)), 3, "official")
+    context.write("a.py", "nms(lambda sort: sort)\n")
+    MissingModules().run(context)
+    assert [one.message for one in context.located_findings()] == [
+        "`nms` is used here, and no longer imported"
+    ]

@@ -13,13 +13,13 @@ from tests.helpers.verifying import alarms, side, verdicts
 
 pytestmark = [pytest.mark.runtime, pytest.mark.xdist_group("awkward-projects")]
 
-FILE = dict(pretrained_file="absent.pth")
+FILE = dict(start_from="absent.pth")
 # The backbone's options on both stacks, and what the new one has instead.
 CASES = {
     "plain": (FILE, {}),
     "cramped": (dict(FILE, habits=["checks file", "top-k", "rejects wild values"]), {}),
     "delicate": (dict(FILE, habits=["needs its own start"]), {}),
-    "faulty": (FILE, dict(pretrained_file=None, teacher_kernel=3, habits=["hangs"])),
+    "faulty": (FILE, dict(start_from=None, teacher_kernel=3, habits=["hangs"])),
     "old_broken": (dict(depth=19), dict(depth=18)),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
 }
