@@ -30,7 +30,10 @@ LAYOUT = _phase(
 )
 # Before the libraries: the code around the operators that goes need not be mended.
 OPERATORS = _phase(
-    "operators", "to_2.operators", "compiled-operators custom-kernels setup-extensions version-file"
+    "operators",
+    "to_2.operators",
+    """compiled-operators known-operators custom-kernels setup-extensions dead-sources
+    kernel-sources kernel-flags version-file""",
 )
 LIBRARIES = _phase(
     "libraries",

@@ -94,7 +94,7 @@ _EVERY_STACK = {
     **_named(Pin("pycocotools", "", "2.0.7"), "mmpycocotools"),
     **_named(Pin("lvis", "", "0.5.3"), "mmlvis"),
     **_named(Pin("scikit-learn", "", "1.3.2"), "sklearn"),
-    **_named(Pin("Pillow", ">=9", "10.0.1")),
+    **_named(Pin("Pillow", ">=9", "10.0.1", newest=True)),
 }
 _NUMPY_1 = _named(Pin("numpy", ">=1.21.3,<2", "1.26.4", ("2.0.0",)))
 # Later releases need numpy 2, and pip downloads each of them to find that out.

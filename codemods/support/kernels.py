@@ -3,10 +3,13 @@
 import importlib
 from typing import Any, Callable
 
+BUILD = "BUILD_KERNELS=1 pip install --no-build-isolation -e ."
+
 
 class CompiledModule:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, build: str = BUILD) -> None:
         self._name = name
+        self._build = build
 
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("__"):
@@ -16,13 +19,13 @@ class CompiledModule:
         except ImportError as error:
             raise RuntimeError(
                 f"{self._name} is a compiled kernel that has not been built for this torch. "
-                "Build it with `BUILD_KERNELS=1 pip install --no-build-isolation -e .`"
+                f"Build it with `{self._build}`"
             ) from error
         return getattr(module, attribute)
 
 
-def compiled_function(module: str, name: str) -> Callable[..., Any]:
+def compiled_function(module: str, name: str, build: str = BUILD) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        return getattr(CompiledModule(module), name)(*args, **kwargs)
+        return getattr(CompiledModule(module, build), name)(*args, **kwargs)
 
     return call

@@ -8,6 +8,7 @@ from codemods.verify.choose import Choice, choose_configs
 from codemods.verify.compare.config import check_config
 from codemods.verify.compare.project import check_project
 from codemods.verify.converting import with_converted_weights
+from codemods.verify.kernels import build_kernels, check_replacements
 from codemods.verify.measure import Bench, Job, Measured, Side
 from codemods.verify.stack import Stack, check_versions
 from codemods.verify.tree import Tree
@@ -43,8 +44,10 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
             progress(f"Running the old project: {', '.join(choice.configs)}")
             old = _measure_old(bench, tree, past, old_stack, choice.configs, loaded, result.notes)
             result.compared = old.furthest > 0
-        progress(f"Running the migrated project: {', '.join(choice.configs)}")
         side = Side(Tree(copy_project(root, scratch / "new", {}), tree), stack, is_old=False)
+        kernels = build_kernels(bench, side, progress)
+        kernels += check_replacements(bench, side, past, progress)
+        progress(f"Running the migrated project: {', '.join(choice.configs)}")
         jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
         new = bench.measure(side, jobs, loaded)
         if old_stack and "mmdet" in old_stack.versions and not tree.project.package_path:
@@ -52,7 +55,7 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
             new = with_converted_weights(bench, side, jobs, new, release)
 
         result.checks.append(Check(None, "versions", check_versions(stack, tree)))
-        result.checks += check_project(tree, loaded, old, new)
+        result.checks += check_project(tree, loaded, old, new) + kernels
         if choice.uncovered:
             why = f"no chosen config uses {', '.join(choice.uncovered)}; name more with --config"
             result.checks.append(Check(None, "other classes", not_checked(why)))
@@ -85,7 +88,8 @@ def _measure_old(
     origin, original = tree.project.origin, None
     why = f"mmdet {origin} cannot run on this old interpreter"
     if series(origin) != 1 or stack.series != 2 or then.state:
-        original = bench.measure(Side(then, stack, is_old=True), jobs, loaded)
+        build_kernels(bench, side := Side(then, stack, is_old=True))
+        original = bench.measure(side, jobs, loaded)
         step = original.configs[configs[0]].get("steps") or {}
         is_on_3 = then.state and then.state.reached > 2
         if original.furthest == 2 or step.get("too_large") or stack.series != 2 or is_on_3:
@@ -99,7 +103,8 @@ def _measure_old(
     if original and not edits:
         return original
     apply_changes(copy, {edit.path: edit.new for edit in edits})
-    mended = bench.measure(Side(Tree(copy, then), stack, is_old=True), jobs, loaded)
+    build_kernels(bench, side := Side(Tree(copy, then), stack, is_old=True))
+    mended = bench.measure(side, jobs, loaded)
     if original and original.furthest >= max(mended.furthest, 1):
         return original
     if mended.furthest:

@@ -54,7 +54,7 @@ def print_table(result: Verification, console: Console) -> None:
 def _row(check: Check) -> list[Text]:
     verdict = check.verdict
     status = f"{verdict.status.value:<{_STATUS_WIDTH}}", _STYLES[verdict.status]
-    lines = [_line(f"  {check.name:<{_NAME_WIDTH}}", status, verdict.detail)]
+    lines = [_line(f"  {check.name:<{_NAME_WIDTH - 1}} ", status, verdict.detail)]
     more = [
         (label, value) for label, value in (("old", verdict.old), ("new", verdict.new)) if value
     ]

@@ -7,7 +7,9 @@ from pathlib import PurePosixPath
 
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import add_support
+from codemods.to_2.operators.extensions import extensions
 from codemods.to_2.operators.kernel_imports import KernelImport, kernel_imports
+from codemods.to_2.operators.recognition import stock_departures
 from codemods.to_2.operators.stock_operators import STOCK_CALLS, STOCK_FUNCTIONS, STOCK_MODULES
 from migrate.api import Context, Example, Origin, PythonFile, Safety, Shape, last_name
 
@@ -27,12 +29,12 @@ class CompiledOperators(OwnCodeCodemod):
     The fork keeps its modules, so parameter names and the authors' own classes stay; only the
     function underneath changes. mmcv's operators with their defaults would train without complaint
     and give other numbers. An autograd Function that the authors gave arithmetic of their own is
-    kept. Edits to the stock C++ and CUDA sources cannot be seen, so a finding asks about them.
+    kept, and so is a kernel whose C++ or CUDA they changed; the report shows the change.
     """
 
     id = "compiled-operators"
     version = "2.x"
-    shapes = (Shape.FORK,)
+    shapes = (Shape.FORK, Shape.PLUGIN)
     triggers = tuple(STOCK_MODULES)
     examples = (
         Example(
@@ -121,6 +123,16 @@ class CompiledOperators(OwnCodeCodemod):
             """,
             findings=(Safety.MANUAL,),
         ),
+        Example(
+            path=_OPERATOR,
+            given={
+                **_PACKAGE,
+                "setup.py": "setup(ext_modules=[CppExtension('nms_cpu', ['nms.cpp'])])\n",
+                "nms.cpp": "float distance(float a, float b) { return a - b; }\n",
+            },
+            before="from . import nms_cpu\n\nkeep = nms_cpu.nms(dets, 0.5)\n",
+            findings=(Safety.REVIEW,),
+        ),
     )
 
     def run(self, context: Context) -> None:
@@ -132,10 +144,21 @@ class CompiledOperators(OwnCodeCodemod):
     def visit(self, file: PythonFile, context: Context) -> None:
         rewrite = _Rewrite(file, context)
         for kernel in kernel_imports(file, context):
-            if kernel.kernel in STOCK_MODULES and rewrite.replace(kernel):
-                message = (
-                    "stock kernels were replaced; their C++ and CUDA sources are no longer built"
-                )
+            if kernel.kernel not in STOCK_MODULES:
+                continue
+            built = [one for one in context.once(extensions) if one.name == kernel.kernel]
+            edits = stock_departures(context, (path for one in built for path in one.files))
+            for edit in edits:
+                message = f"{kernel.kernel} is an edited copy of mmdet's: {edit.what}"
+                fix = "it is kept, and ported; nothing stands in for it"
+                context.report(Safety.REVIEW, edit.path, edit.line, message, fix)
+            if edits or not rewrite.replace(kernel):
+                continue
+            if built and all(one.is_whole for one in built):
+                message = "mmdet's own kernels were replaced by mmcv's and by plain torch"
+                context.report(Safety.SAFE, file.path, 1, message)
+            else:
+                message = "stock kernels were replaced, but their sources were not found to compare"
                 fix = "if you changed those sources, make the same change in compat/operators.py"
                 context.report(Safety.REVIEW, file.path, 1, message, fix)
 

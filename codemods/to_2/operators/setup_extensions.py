@@ -1,29 +1,32 @@
-"""The extensions that a fork's setup.py compiles."""
+"""The extensions that a project's setup scripts compile."""
 
 import ast
+from functools import partial
 
 from codemods.shared.pruning import prune
-from codemods.to_2.operators.kernel_imports import (
+from codemods.to_2.operators.extensions import (
+    SWITCH,
+    Extension,
     extension_name,
-    kernel_imports,
-    lazy_kernels,
-    setup_script,
+    extensions,
+    is_main_script,
 )
+from codemods.to_2.operators.kernel_imports import needed_kernels, setup_script
+from codemods.to_2.operators.recognition import closest_operator, stock_departures
 from codemods.to_2.operators.stock_operators import STOCK_MODULES
-from migrate.api import Codemod, Context, Example, PythonFile, Shape, keyword
-
-SWITCH = "BUILD_KERNELS"
+from migrate.api import Codemod, Context, Example, PythonFile, Safety, Shape, keyword
 
 
 class SetupExtensions(Codemod):
-    """Take the replaced operators out of setup.py, so that the fork installs with no compiler.
+    """Take the replaced operators out of setup.py, so that the project installs with no compiler.
 
-    Custom kernels stay, and are built when `BUILD_KERNELS=1` is set.
+    Custom kernels stay, and are built when `BUILD_KERNELS=1` is set. A script that only built
+    replaced operators goes with them.
     """
 
     id = "setup-extensions"
     version = "2.x"
-    shapes = (Shape.FORK,)
+    shapes = (Shape.FORK, Shape.PLUGIN)
     examples = (
         Example(
             path="setup.py",
@@ -71,41 +74,73 @@ class SetupExtensions(Codemod):
                 ] if os.getenv('BUILD_KERNELS') else [])
             """,
         ),
+        Example(
+            "import torch\n",
+            given={"mmdet/ops/setup.py": "setup(ext_modules=[CUDAExtension('carafe_cuda')])\n"},
+            then={"mmdet/ops/setup.py": None},
+            findings=(Safety.SAFE,),
+        ),
+        Example("setup(ext_modules=[CUDAExtension('warp_cuda')])\n", path="mmdet/ops/setup.py"),
         Example("setup(name='mmdet')\n", path="setup.py"),
     )
 
     def run(self, context: Context) -> None:
-        if context.selected(path := setup_script(context)):
-            context.edit(path, lambda file: self._visit(file, context))
+        built = extensions(context)
+        needed = {module.rpartition(".")[2] for module in needed_kernels(context)}
+        scripts = {one.script for one in built}
+        if context.project.shape is Shape.FORK:
+            scripts.add(setup_script(context))
+        for path in sorted(filter(context.selected, scripts)):
+            own = [one for one in built if one.script == path]
+            live = {one.name for one in own if one.name in needed or not _is_replaced(context, one)}
+            unneeded = ({one.name for one in own} | STOCK_MODULES) - live - needed
+            is_idle = bool(own) and not live
+            if is_idle and not is_main_script(context, path):
+                context.delete(path)
+                message = "removed, since all the kernels that it built have been replaced"
+                fix = "leave it out of your build scripts and instructions"
+                context.report(Safety.SAFE, path, 1, message, fix)
+            else:
+                context.edit(path, partial(_visit, context, unneeded, is_idle))
 
-    def _visit(self, file: PythonFile, context: Context) -> None:
-        for call in file.calls_named("setup"):
-            extensions = keyword(call, "ext_modules")
-            if extensions is None or file.mentions(SWITCH, within=extensions):
-                continue
-            is_list = isinstance(extensions, ast.List)
-            listed = getattr(extensions, "elts", [])
-            unneeded = STOCK_MODULES - _still_imported(context)
-            kept = [one for one in listed if extension_name(one) not in unneeded]
-            removed: list[ast.AST] = [one for one in listed if one not in kept]
+
+def _is_replaced(context: Context, extension: Extension) -> bool:
+    if not extension.name:
+        return False
+    if extension.name in STOCK_MODULES:
+        return not stock_departures(context, extension.files)
+    match = closest_operator(context, extension)
+    return bool(match and not match.departures and match.operator.place(context))
+
+
+def _visit(context: Context, unneeded: set[str], is_idle: bool, file: PythonFile) -> None:
+    for call in file.calls_named("setup"):
+        if (value := keyword(call, "ext_modules")) is None:
+            continue
+        # Whoever runs the script of an operator wants it built.
+        adds_switch = is_main_script(context, file.path) and not file.mentions(SWITCH, within=value)
+        listing = value.body if isinstance(value, ast.IfExp) else value
+        listed = listing.elts if isinstance(listing, ast.List) else []
+        kept = [one for one in listed if extension_name(one, file) not in unneeded]
+        removed: list[ast.AST] = [one for one in listed if one not in kept]
+        if is_idle or (isinstance(value, ast.List) and not kept):
+            removed = [value]
             with file.edit_call(call) as edit:
-                if is_list and not kept:
-                    edit.remove("ext_modules")
-                    commands = keyword(call, "cmdclass")
-                    if isinstance(commands, ast.Dict) and len(commands.keys) == 1:
-                        edit.remove("cmdclass")
-                        removed.append(commands)
-                else:
-                    code = _listing(file, extensions, kept) if is_list else file.code(extensions)
-                    switch = file.style.adapt(f"{file.require('os')}.getenv('{SWITCH}')")
-                    edit.set("ext_modules", f"{code} if {switch} else []")
-            prune(file, removed, top_level=True)
-
-
-def _still_imported(context: Context) -> set[str]:
-    files = context.python_files(*STOCK_MODULES)
-    direct = {kernel.kernel for file in files for kernel in kernel_imports(file, context)}
-    return direct | {module.rpartition(".")[2] for module in lazy_kernels(context)}
+                edit.remove("ext_modules")
+                commands = keyword(call, "cmdclass")
+                if isinstance(commands, ast.Dict) and len(commands.keys) == 1:
+                    edit.remove("cmdclass")
+                    removed.append(commands)
+        elif adds_switch:
+            code = _listing(file, value, kept) if isinstance(value, ast.List) else file.code(value)
+            if isinstance(value, ast.IfExp):
+                code, removed = f"({code})", []
+            switch = file.style.adapt(f"{file.require('os')}.getenv('{SWITCH}')")
+            with file.edit_call(call) as edit:
+                edit.set("ext_modules", f"{code} if {switch} else []")
+        elif removed:
+            file.replace(listing, _listing(file, listing, kept) if kept else "[]")
+        prune(file, removed, top_level=True)
 
 
 def _listing(file: PythonFile, old: ast.expr, kept: list[ast.expr]) -> str:

@@ -103,6 +103,12 @@ def _is_folder(annotations: Any) -> bool:
     return isinstance(annotations, str) and bool(annotations) and not Path(annotations).suffix
 
 
+def _is_rotated_pickle(source: Any) -> bool:
+    """CocoDataset cannot stand in for these, since its boxes have no angle."""
+    steps = (str(one.get("type")) for one in sections(source.get("pipeline")))
+    return str(source["ann_file"]).endswith(".pkl") and any("Rotated" in one for one in steps)
+
+
 def _point(source: Any, lineage: set[str], native: bool, folder: Path) -> None:
     base = folder / "VOC2007"
     annotations, images = folder / "coco.json", f"{base}/JPEGImages/"
@@ -113,6 +119,8 @@ def _point(source: Any, lineage: set[str], native: bool, folder: Path) -> None:
             source.pop(key, None)
     elif "CocoDataset" not in lineage and _is_folder(source["ann_file"]):
         annotations = base / "dota"
+    elif "CocoDataset" not in lineage and _is_rotated_pickle(source):
+        annotations = folder / "rotated.pkl"
     # A list stands for several datasets, which the other stack may spell one by one.
     files = source.get("ann_file")
     source["ann_file"] = (

@@ -84,6 +84,8 @@ def write(folder: Path, names: list[str]) -> None:
     (base / "list.txt").write_text("".join(f"{image}\n" for image in range(len(SIZES))))
     proposals = [_proposals(image) for image in range(len(SIZES))]
     (folder / "proposals.pkl").write_bytes(pickle.dumps(proposals, protocol=2))
+    rotated = [_rotated(image, len(names)) for image in range(len(SIZES)) if image != EMPTY]
+    (folder / "rotated.pkl").write_bytes(pickle.dumps(rotated, protocol=2))
     (folder / "coco.json").write_text(json.dumps(_coco(names)))
 
 
@@ -125,6 +127,19 @@ def _dota(image: int, names: list[str]) -> str:
         f"{' '.join(map(str, one.corners))} {names[one.label]} 0\n"
         for one in things(image, len(names))
     )
+
+
+def _rotated(image: int, classes: int) -> dict[str, Any]:
+    """CustomDataset's own format, with centre, sides and angle. 1.x counts labels from one."""
+    objects = [one for one in things(image, classes) if not one.crowd]
+    boxes = [
+        (one.x + one.width / 2, one.y + one.height / 2, one.width, one.height, 0.4 * number - 0.3)
+        for number, one in enumerate(objects)
+    ]
+    labels = np.array([one.label + 1 for one in objects], "int64")
+    found = dict(bboxes=np.array(boxes, "float32"), labels=labels)
+    found.update(bboxes_ignore=np.zeros((0, 5), "float32"), labels_ignore=labels[:0])
+    return dict(filename=f"{image}.jpg", width=SIZES[image][0], height=SIZES[image][1], ann=found)
 
 
 def _proposals(image: int) -> Any:

@@ -13,3 +13,10 @@ def test_the_replacements_have_the_old_kernels_arithmetic(runtime, request):
     errors = json.loads(result.stdout.splitlines()[-1])
     assert len(errors) == 26
     assert {name: error for name, error in errors.items() if not error < 1e-4} == {}
+
+
+def test_the_replacements_of_well_known_kernels_meet_their_definitions(v3):
+    result = v3.run("-B", FIXTURES / "operators" / "well_known.py", cwd=REPOSITORY / "codemods")
+    errors = json.loads(result.stdout.splitlines()[-1])
+    assert len(errors) == 29
+    assert {name: error for name, error in errors.items() if not error < 1e-4} == {}

@@ -1,0 +1,2 @@
+_base_ = './plain.py'
+model = dict(backbone=dict(decay=0.5))
