@@ -17,7 +17,7 @@ def with_converted_weights(
     again = [replace(job, converted=True) for job in renamed if _convert(side, job, release)]
     if not again:
         return new
-    return Measured(new.project, new.configs | bench.measure(side, again).configs)
+    return replace(new, configs=new.configs | bench.measure(side, again).configs)
 
 
 def _renamed(job: Job, new: Measured) -> bool:

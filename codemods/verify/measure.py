@@ -54,12 +54,15 @@ class Job:
     """The probes that need nothing of the old stack, and so run on the new one alone."""
     converted: bool = False
     """Whether to use the old weights as `migrate checkpoint` has converted them."""
+    seed: int = 0
+    """Of the random weights."""
 
 
 @dataclass(frozen=True)
 class Measured:
     project: Record
     configs: dict[str, Record]
+    side: "Side"
 
     def why_not_started(self, config: str) -> str | None:
         start = self.configs[config].get("start") or self.project.get("stack") or {}
@@ -121,7 +124,7 @@ class Bench:
             )
         except CallFailed as error:
             (folder / "stack.json").write_text(json.dumps({"error": str(error)}))
-        return Measured(Record(folder, folder), records)
+        return Measured(Record(folder, folder), records, side)
 
     def _order(self, side: Side, job: Job, record: Record) -> dict[str, Any]:
         record.shared.mkdir(parents=True, exist_ok=True)
@@ -145,4 +148,5 @@ class Bench:
             "checkpoint": None if side.is_old else str(self.request.checkpoint or ""),
             "new_only": () if side.is_old else job.new_only,
             "converted": job.converted,
+            "seed": job.seed,
         }

@@ -10,6 +10,7 @@ from codemods.verify.compare.project import check_project
 from codemods.verify.converting import with_converted_weights
 from codemods.verify.kernels import build_kernels, check_replacements
 from codemods.verify.measure import Bench, Job, Measured, Side
+from codemods.verify.second_look import settle_ties
 from codemods.verify.stack import Stack, check_versions
 from codemods.verify.tree import Tree
 from migrate.errors import MigrateError, UsageError
@@ -60,7 +61,8 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
             why = f"no chosen config uses {', '.join(choice.uncovered)}; name more with --config"
             result.checks.append(Check(None, "other classes", not_checked(why)))
         for config in choice.configs:
-            result.checks += check_config(tree, config, old, new)
+            checks = check_config(tree, config, old, new)
+            result.checks += settle_ties(bench, tree, old, side, config, checks) if old else checks
     return result
 
 

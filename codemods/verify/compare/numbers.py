@@ -41,6 +41,10 @@ def losses(pair: Pair) -> Verdict:
     )
 
 
+def is_undecided(verdict: Verdict) -> bool:
+    return verdict.detail.endswith(_TIES)
+
+
 def _unequal_losses(old: dict[str, float], new: dict[str, float]) -> list[str]:
     """A term that is logged as zero equals one that is left out."""
     keys = dict.fromkeys([*old, *new])

@@ -132,7 +132,9 @@ class Measurement:
         conditions.shrink_images(session.dataset)
         if not self.weights.exists() and self.probes.enter(self._result("weights")):
             done = partial(self.probes.finish, True)
-            yield from weights.make(session, self.weights, conditions.spread, done)
+            yield from weights.make(
+                session, self.weights, conditions.spread, self.job["seed"], done
+            )
         if self.weights.exists():
             weights.load(session, self.weights)
         self._run("predictions", predictions.predict, session, conditions)

@@ -102,7 +102,7 @@ def _coco(names: list[str]) -> dict[str, Any]:
                     bbox=[one.x, one.y, one.width, one.height],
                     area=one.width * one.height,
                     iscrowd=int(one.crowd),
-                    segmentation=[one.corners[:6]],
+                    segmentation=[list(map(float, one.corners[:6]))],
                 )
             )
     categories = [dict(id=number, name=name) for number, name in enumerate(names, 1)]

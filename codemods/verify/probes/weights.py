@@ -23,7 +23,9 @@ _LINEAR = (torch.nn.modules.conv._ConvNd, torch.nn.Linear)
 _SCORES = re.compile(r"(cls|class|cate|logit|score)\w*(\.\d+)*$")
 
 
-def make(session: Session, path: Path, spread: float, done: Callable[[], None]) -> Iterator[Any]:
+def make(
+    session: Session, path: Path, spread: float, seed: int, done: Callable[[], None]
+) -> Iterator[Any]:
     """Yields the batch that the runner is to pass through the model. `done` must not return."""
 
     def save(*arguments: Any, **options: Any) -> None:
@@ -37,7 +39,7 @@ def make(session: Session, path: Path, spread: float, done: Callable[[], None]) 
 
     if not spread:
         save()
-    _randomise(session.named("parameters"))
+    _randomise(session.named("parameters"), seed)
     for name, layer in session.named("modules").items():
         if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):
             _once(layer.register_forward_pre_hook, _take_statistics)
@@ -66,8 +68,8 @@ def _hidden(path: Path) -> Path:
 
 
 @torch.no_grad()
-def _randomise(parameters: dict[str, Any]) -> None:
-    pool = np.random.RandomState(0).standard_normal(_POOL).astype("float32")
+def _randomise(parameters: dict[str, Any], seed: int) -> None:
+    pool = np.random.RandomState(seed).standard_normal(_POOL).astype("float32")
     for name, parameter in parameters.items():
         start = zlib.crc32(name.encode()) % _POOL
         source = np.roll(pool, start) if parameter.numel() > start else pool[start::-1]

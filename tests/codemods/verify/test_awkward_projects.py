@@ -5,9 +5,10 @@ import shutil
 import pytest
 
 from codemods.verify.measure import Bench, Job
+from codemods.verify.second_look import settle_ties
 from codemods.verify.tree import Tree
 from migrate.interpreter import Interpreter
-from migrate.verify.checks import Request, Status
+from migrate.verify.checks import Check, Request, Status, not_checked
 from tests.helpers.projects import FIXTURES
 from tests.helpers.verifying import alarms, side, verdicts
 
@@ -40,7 +41,7 @@ def project(folder, age):
 
 
 @pytest.fixture(scope="module")
-def outcomes(v2, v3, tmp_path_factory):
+def measured(v2, v3, tmp_path_factory):
     scratch, folder = map(tmp_path_factory.mktemp, ("scratch", "projects"))
     before, after = project(folder, "old"), project(folder, "new")
     bench = Bench(after, scratch, Request(after, Interpreter(v3.python), memory=2))
@@ -48,7 +49,22 @@ def outcomes(v2, v3, tmp_path_factory):
     old = bench.measure(side(v2, before, scratch, True), list(map(Job, paths.values())))
     jobs = [Job(path, old.configs[path], NEW_ONLY.get(name, ())) for name, path in paths.items()]
     new = bench.measure(side(v3, after, scratch, False), jobs)
-    return {name: verdicts(Tree(after), path, old, new) for name, path in paths.items()}
+    return bench, Tree(after), old, new
+
+
+@pytest.fixture(scope="module")
+def outcomes(measured):
+    _, tree, old, new = measured
+    return {name: verdicts(tree, f"configs/{name}.py", old, new) for name in CASES}
+
+
+@pytest.mark.parametrize(("name", "status"), [("plain", "same"), ("faulty", "not checked")])
+def test_other_weights_settle_a_tie_and_excuse_no_fault(measured, name, status):
+    bench, tree, old, new = measured
+    config = f"configs/{name}.py"
+    doubt = Check(config, "losses", not_checked("one batch differs, which equal scores can cause"))
+    [settled] = settle_ties(bench, tree, old, new.side, config, [doubt])
+    assert settled.verdict.status.value == status
 
 
 def test_sync_batch_norm_a_hidden_teacher_and_an_own_loader_are_compared(outcomes):

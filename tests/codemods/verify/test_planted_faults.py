@@ -211,7 +211,7 @@ def outcomes(v2, v3, tmp_path_factory):
     ]
     new, tree = bench.measure(side(v3, root, scratch, False), jobs), Tree(root)
     assert not list((root / "data").iterdir())
-    old = Measured(old.project, {job.config: baseline for job in jobs})
+    old = Measured(old.project, {job.config: baseline for job in jobs}, old.side)
     return {
         name: (place, verdicts(tree, config, old, new)) for name, (config, place) in planted.items()
     }
