@@ -74,6 +74,7 @@ def _is_idle(file: PythonFile, context: Context) -> bool:
     if not file.package or not all(isinstance(one, plain) for one in file.tree.body):
         return False
     others = (one for one in context.python_files(*names) if one is not file)
+    others = (one for one in others if "tests" not in one.path.split("/"))
     uses = (use for one in others for use in (*one.nodes(ast.Name), *one.nodes(ast.Attribute)))
     return not any(last_name(use) in names for use in uses)
 

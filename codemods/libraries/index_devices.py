@@ -2,9 +2,10 @@
 
 import ast
 
-from codemods.libraries.tensor_places import CPU, Place, TensorPlaces
+from codemods.libraries.tensor_places import CPU, FACTORIES, Place, TensorPlaces
 from codemods.shared.own_code import OwnCodeCodemod
-from migrate.api import Context, Example, PythonFile, keyword
+from codemods.shared.tracing import called_function
+from migrate.api import Context, Example, PythonFile, dotted, keyword
 
 BATCHED_NMS = ("mmcv.ops.batched_nms", "mmcv.ops.nms.batched_nms")
 _NMS = """
@@ -30,6 +31,24 @@ def suppress(boxes, scores, labels, settings):
     dets, keep = batched_nms(boxes, scores, labels{}, settings)
     return dets, labels[keep{}]
 """
+_HANDED_OVER = """
+import torch
+
+
+def spread(values, count, where):
+    whole = values.new_zeros(count)
+    whole[where.type(torch.bool)] = values
+    return whole
+
+
+class Head:
+    def flags(self, boxes):
+        return torch.zeros(len(boxes){})
+
+    def targets(self, boxes, inside):
+        flags = self.flags(boxes)
+        return spread(flags, 9, inside{}), spread(boxes, 9, inside)
+"""
 _WEIGHTS = """
 from torch import nn, ones
 
@@ -52,7 +71,8 @@ class IndexDevices(OwnCodeCodemod):
     same device". Most 2.x forks meet that in `multiclass_nms`, at their first validation on a GPU.
     mmcv's `batched_nms` indexes the labels that it is given, so those go to the boxes' device;
     where the function makes them, they are made there, because its callers index them too.
-    Only what shows within a function or its class is found; `migrate verify` looks for the rest.
+    Only what shows in a class and the functions it calls is found;
+    `migrate verify` looks for the rest.
     """
 
     id = "index-devices"
@@ -61,6 +81,8 @@ class IndexDevices(OwnCodeCodemod):
     examples = (
         Example(_NMS.format(""), _NMS.format(", device=scores.device")),
         Example(_GIVEN_LABELS.format("", ""), _GIVEN_LABELS.format(".to(boxes.device)", ".cpu()")),
+        Example(_HANDED_OVER.format("", ""), _HANDED_OVER.format("", ".cpu()")),
+        Example(_HANDED_OVER.format(", device=boxes.device", "")),
         Example(
             _WEIGHTS.format("logits.sigmoid().sum(0) < 1", ""),
             _WEIGHTS.format("(logits.sigmoid().sum(0) < 1).cpu()", ".cpu()"),
@@ -92,15 +114,54 @@ class IndexDevices(OwnCodeCodemod):
         places = TensorPlaces(file)
         for node in file.nodes(ast.Subscript):
             if Place.CPU in places.of(node.value):
-                for index in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
-                    found = places.of(index)
-                    if Place.ANY_DEVICE in found and Place.UNKNOWN not in found:
-                        file.replace(index, f"{_operand(file, index)}.cpu()")
+                for index in _device_indices(node, places):
+                    file.replace(index, f"{_operand(file, index)}.cpu()")
+        makes_tensors = file.calls(*(f"torch.{name}" for name in FACTORIES))
+        for call in file.nodes(ast.Call) if makes_tensors else ():
+            for index in _indices_handed_over(file, call, places, context):
+                file.replace(index, f"{_operand(file, index)}.cpu()")
         for call in file.calls(*BATCHED_NMS):
             boxes, labels = keyword(call, "boxes", 0), keyword(call, "idxs", 2)
             on_cpu = boxes and labels and Place.CPU in places.of(labels) - places.of(boxes)
             if boxes and labels and on_cpu:
                 file.replace(labels, f"{_operand(file, labels)}.to({_operand(file, boxes)}.device)")
+
+
+def _indices_handed_over(
+    file: PythonFile, call: ast.Call, places: TensorPlaces, context: Context
+) -> set[ast.expr]:
+    """The arguments with which the project's function indexes another, that is on the CPU."""
+    if not isinstance(call.func, ast.Name) or len(call.args) < 2 or not file.qualified(call.func):
+        return set()
+    if not any(Place.CPU in places.of(one) for one in call.args):
+        return set()
+    if not (callee := called_function(context, file, call)):
+        return set()
+    home, function = callee
+    passed = dict(zip(function.args.args, call.args, strict=False))
+    inside = TensorPlaces(home, {name: places.of(value) for name, value in passed.items()})
+    alone = TensorPlaces(home)
+    indices = [
+        index
+        for node in home.nodes(ast.Subscript, function)
+        if Place.CPU in inside.of(node.value) - alone.of(node.value)
+        for index in _device_indices(node, inside)
+    ]
+    names = set(map(_first_name, indices))
+    return {v for name, v in passed.items() if name.arg in names and Place.CPU not in places.of(v)}
+
+
+def _first_name(index: ast.expr) -> str | None:
+    """`keep` for `keep.long().view(-1)`."""
+    while isinstance(index, ast.Call) and isinstance(index.func, ast.Attribute):
+        index = index.func.value
+    return dotted(index)
+
+
+def _device_indices(node: ast.Subscript, places: TensorPlaces) -> list[ast.expr]:
+    indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    found = ((index, places.of(index)) for index in indices)
+    return [index for index, at in found if Place.ANY_DEVICE in at and Place.UNKNOWN not in at]
 
 
 def _make_labels_on_device(file: PythonFile) -> None:

@@ -11,6 +11,8 @@ RENAMED = {
     "numpy.long": "int",
     "numpy.unicode": "str",
     "numpy.float_": "numpy.float64",
+    "numpy.int0": "numpy.intp",
+    "numpy.bool8": "numpy.bool_",
     "numpy.string_": "numpy.bytes_",
     "numpy.unicode_": "numpy.str_",
     "numpy.NaN": "numpy.nan",

@@ -1,6 +1,7 @@
 """Whether an expression is a tensor, and where it lives, as far as its function and class show."""
 
 import ast
+from collections.abc import Mapping
 from enum import Enum
 
 from migrate.api import PythonFile, dotted, keyword, last_name
@@ -26,7 +27,7 @@ ONLY_OF_TENSORS = {
     *("long", "int", "float", "bool", "byte", "half", "double", "unsqueeze", "expand", "expand_as"),
     *("view_as", "contiguous", "clone", "detach", "permute", "t", "sigmoid", "softmax", "clamp"),
     *("gt", "ge", "lt", "le", "eq", "ne", "gather", "index_select", "masked_select", "new_zeros"),
-    *("new_ones", "new_full", "new_tensor", "zeros_like", "ones_like", "full_like"),
+    *("new_ones", "new_full", "new_tensor", "zeros_like", "ones_like", "full_like", "type"),
 }
 SAME_PLACE = ONLY_OF_TENSORS | {
     *("view", "reshape", "squeeze", "flatten", "repeat", "transpose", "argmax", "argmin"),
@@ -39,8 +40,10 @@ SUPPRESSIONS = {"batched_nms", "nms_rotated"}
 
 
 class TensorPlaces:
-    def __init__(self, file: PythonFile) -> None:
+    def __init__(self, file: PythonFile, given: Mapping[ast.arg, Places] | None = None) -> None:
+        """`given` says where the arguments of one call are."""
         self.file = file
+        self._given = {one.arg: places for one, places in (given or {}).items()}
         self._known: dict[ast.AST, Places] = {}
         self._names: dict[ast.AST, dict[str | None, list[Variable]]] = {}
 
@@ -83,6 +86,9 @@ class TensorPlaces:
         if in_torch and name in FACTORIES:
             has_options = any(one.arg is None for one in call.keywords)
             return ANY_DEVICE if has_options else _named_device(device) if device else CPU
+        if (method := self._own_method(call)) is not None:
+            results = (one.value for one in self.file.nodes(ast.Return, method))
+            return frozenset().union(*(self.of(one) if one else UNKNOWN for one in results))
         operand = self._first_operand(call)
         if operand is None:
             return UNKNOWN
@@ -101,6 +107,15 @@ class TensorPlaces:
             is_tensor = in_torch or name in ONLY_OF_TENSORS or as_tuple
             return found - UNKNOWN | ANY_DEVICE if is_tensor and Place.UNKNOWN in found else found
         return UNKNOWN
+
+    def _own_method(self, call: ast.Call) -> ast.FunctionDef | None:
+        match call.func:
+            case ast.Attribute(ast.Name("self"), name) if owner := self.file.enclosing(
+                call, ast.ClassDef
+            ):
+                methods = (one for one in owner.body if isinstance(one, ast.FunctionDef))
+                return next((one for one in methods if one.name == name), None)
+        return None
 
     def _each_result(self, node: ast.expr) -> Places:
         """For a call that returns several tensors, such as values and indices."""
@@ -140,6 +155,8 @@ class TensorPlaces:
                 found |= self._assigned(target)
                 if around.intersection(file.block(statement)):
                     return found
+        if isinstance(use, ast.Name) and use.id in self._given:
+            return found | self._given[use.id]
         if isinstance(use, ast.Attribute) and (owner := file.enclosing(use, ast.ClassDef)):
             targets = self._targets(use, owner) if isinstance(use.value, ast.Name) else []
         else:

@@ -48,6 +48,45 @@ def sides(file: PythonFile, choice: ast.If | ast.IfExp) -> tuple[list[ast.AST], 
     return [*choice.body, *skipped_by_else], [*choice.orelse, *skipped]
 
 
+def predictions_of_one_side(file: PythonFile, method: ast.FunctionDef, choice: ast.If) -> set[str]:
+    """The arguments, named as predictions, that the shorter side may leave out of the losses."""
+    predictions = {one.arg for one in method.args.args if "pred" in one.arg}
+    if not predictions:
+        return set()
+    short, long = sorted(
+        ([one for step in side for one in ast.walk(step)] for side in (choice.body, choice.orelse)),
+        key=len,
+    )
+    optional = [one for step in short if isinstance(step, ast.If) for one in ast.walk(step)]
+    reached = []
+    for hidden in (set(short), {*long, *optional}):
+        steps = [
+            ({name.id for name in file.nodes(ast.Name, step)}, _written(file, step))
+            for kind in (ast.Assign, ast.AugAssign, ast.For, ast.Expr, ast.Return)
+            for step in file.nodes(kind, method)
+            if step not in hidden and choice not in file.nodes(ast.If, step)
+        ]
+        wanted, count = {"loss", *(n for _, names in steps for n in names if "loss" in n)}, 0
+        while count < (count := len(wanted)):
+            wanted = wanted.union(*(read for read, written in steps if written & wanted))
+        reached.append(predictions & wanted)
+    return reached[0] - reached[1]
+
+
+def _written(file: PythonFile, step: ast.stmt) -> set[str]:
+    """What a statement may change: its targets, or the object whose method it calls."""
+    match step:
+        case ast.Return():
+            return {"loss"}
+        case ast.Assign(targets):
+            changed = targets
+        case ast.AugAssign(target) | ast.For(target) | ast.Expr(ast.Call(target)):
+            changed = [target]
+        case _:
+            changed = []
+    return {name.id for one in changed for name in file.nodes(ast.Name, one)} - {"self"}
+
+
 def _jumped_over(file: PythonFile, choice: ast.If, block: list[ast.stmt]) -> list[ast.stmt]:
     if not block or not isinstance(block[-1], ast.Return | ast.Continue | ast.Break):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from codemods.shared.tracing import values_of
-from codemods.to_2.batches import sides, varies_with_batch
+from codemods.to_2.batches import predictions_of_one_side, sides, varies_with_batch
 from codemods.to_2.configs.series import is_for_mmengine
 from codemods.to_2.training.training_code import DISTRIBUTED_WRAPPER, FIND_UNUSED, trains
 from migrate.api import (
@@ -45,6 +45,18 @@ class Head:
             return boxes
         return self.refine(boxes)
 """
+_TURNING_HEAD = """
+class Head:
+    def loss(self, box_preds, angle_preds, chosen):
+        boxes = box_preds[chosen]
+        angles = angle_preds[chosen]
+        if len(chosen) > 0:
+            boxes = torch.cat([boxes, angles], 1)
+            loss_bbox = self.loss_bbox(boxes)
+        else:
+            loss_bbox = boxes.sum(){}
+        return dict(loss_bbox=loss_bbox)
+"""
 _MODEL = "model = dict(type='Detector', bbox_head=dict(type='Head'))\n"
 
 
@@ -69,6 +81,18 @@ class UnusedParameters(ConfigCodemod):
     version = "2.x"
     shapes = (Shape.FORK, Shape.PLUGIN)
     examples = (
+        Example(
+            _MODEL,
+            f"{_MODEL}# Head.loss skips angle_preds for some batches\n{FIND_UNUSED} = True\n",
+            path="configs/example.py",
+            given={"mmdet/head.py": _TURNING_HEAD.format("")},
+            findings=(Safety.SAFE,),
+        ),
+        Example(
+            _MODEL,
+            path="configs/example.py",
+            given={"mmdet/head.py": _TURNING_HEAD.format(" + angles.sum()")},
+        ),
         Example(
             _MODEL,
             f"{_MODEL}# Head.loss skips loss_bbox for some batches\n{FIND_UNUSED} = True\n",
@@ -185,6 +209,8 @@ def _skips(info: ClassInfo) -> Iterator[_Skip]:
             if _is_about_all_samples(file, choice.test):
                 skipped = {key for key in skipped if "cls" not in key}
             skipped |= _layers_used_only_in(info, *sides(file, choice))
+            if isinstance(choice, ast.If) and choice.orelse:
+                skipped |= predictions_of_one_side(file, method, choice)
             if skipped:
                 guards = (dotted(a.test) for a in file.ancestors(choice) if isinstance(a, ast.If))
                 parts = tuple(_OPTIONAL_PARTS[one] for one in guards if one in _OPTIONAL_PARTS)

@@ -1,7 +1,9 @@
 """Whether the project's modules import and its configs load."""
 
+import re
 from collections.abc import Mapping
 
+from codemods.mmdet.imports import CARRIED
 from codemods.verify.compare.pair import failure, some
 from codemods.verify.measure import Measured, Result
 from codemods.verify.tree import Tree
@@ -29,6 +31,13 @@ def check_project(
     return checks
 
 
+def _has_rival(module: str, failure: Result, tree: Tree) -> bool:
+    """Plugins that lie side by side are often alternatives, of which a config imports one."""
+    first = re.search(r"already registered in .* at ([\w.]+)", failure["error"])
+    package = first[1].partition(".")[0] if first and first[1] in tree.library else None
+    return package not in (None, module.partition(".")[0], tree.project.package, CARRIED)
+
+
 def _judge(
     tree: Tree, noun: str, files: Mapping[str, str], result: Result, before: Result | None
 ) -> list[Verdict]:
@@ -43,7 +52,8 @@ def _judge(
         and name not in already
         and lacks not in (*_STACK, *tree.library)
     }
-    broken = [name for name in failures if name not in already and name not in lacking]
+    rivals = [n for n in failures if n not in already and _has_rival(n, failures[n], tree)]
+    broken = [name for name in failures if name not in (*already, *lacking, *rivals)]
     verdicts = []
     if broken:
         leads = (Lead(failures[n]["error"], failures[n]["place"] or files[n]) for n in broken)
@@ -53,6 +63,9 @@ def _judge(
         verdicts.append(Verdict(Status.OK, plural(len(files) - len(failures), noun)))
     if already:
         verdicts.append(not_checked(f"broken in the old project too: {some(already)}"))
+    if rivals:
+        why = "another of the project's packages registers the same name, and was imported first"
+        verdicts.append(not_checked(f"{some(rivals)}: {why}"))
     if lacking:
         packages = ", ".join(sorted(set(lacking.values())))
         verdicts.append(not_checked(f"{some(lacking)}: {packages} is not installed"))

@@ -126,5 +126,9 @@ def _without_objects(sample: Any) -> Any:
         sample["data_samples"].gt_instances = truth[torch.zeros(len(truth), dtype=torch.bool)]
     for key in _PER_OBJECT:
         if hasattr(sample.get(key), "_data"):
-            sample[key]._data = sample[key]._data[np.arange(0)]
+            objects = sample[key]._data
+            if hasattr(objects, "masks"):  # early polygons cannot be indexed with nothing
+                sample[key]._data = type(objects)([], objects.height, objects.width)
+            else:
+                sample[key]._data = objects[np.arange(0)]
     return sample

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from codemods.verify.choose import choose_configs
+from codemods.verify.compare.project import check_project
 from codemods.verify.stack import Stack, check_versions
 from codemods.verify.tree import Tree
 from migrate.interpreter import Interpreter
@@ -120,3 +121,18 @@ def test_a_rebuild_of_the_pinned_release_meets_the_pin(tmp_path, torch, status):
     stack = SimpleNamespace(series=3, versions={"torch": torch, "mmdet": "3.3.0"})
     files = {"configs/a.py": config(), "requirements.txt": "torch==2.1.2\nmmdet\n"}
     assert check_versions(stack, Tree(write_tree(tmp_path, files))).status.value == status
+
+
+@pytest.mark.parametrize(
+    ("first", "status"), [("other.head", "not checked"), ("ours.neck", "failed")]
+)
+def test_a_name_that_an_alternative_plugin_took_is_no_failure(tmp_path, first, status):
+    packages = {f"{name}.py": "" for name in ("other/__init__", "ours/__init__")}
+    modules = {f"{name}.py": "" for name in ("other/head", "ours/head", "ours/neck")}
+    tree = Tree(write_tree(tmp_path, {"configs/a.py": config(), **packages, **modules}))
+    error = f"KeyError: 'Head is already registered in model at {first}'"
+    results = {"modules": {"value": {"ours.head": dict(error=error, lacks=None, place=None)}}}
+    checks = check_project(tree, [], None, SimpleNamespace(project=results))
+    assert [one.verdict.status.value for one in checks if "ours.head" in one.verdict.detail] == [
+        status
+    ]
