@@ -39,7 +39,7 @@ LIBRARIES = _phase(
     "libraries",
     "libraries",
     """removed-names changed-calls relu-outputs integer-means coco-api taken-names config-access
-    local-rank torch-arithmetic index-devices lvis-numpy""",
+    local-rank torch-arithmetic byte-flags index-devices lvis-numpy""",
 )
 TRAINING_CODE = _phase(
     "training code",
@@ -73,7 +73,7 @@ PLUGIN_CLASSES = _phase(
     "plugin classes",
     "to_3.plugin",
     """training-copy apex-parts pretrained-backbone plugin-transforms plugin-datasets
-    wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
+    shared-backbones wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
 )
 SCRIPTS = _phase(
     "scripts",

@@ -85,7 +85,9 @@ class UnfitClasses(OwnCodeCodemod):
 
 
 def _other_toolbox(file: PythonFile, node: ast.ClassDef) -> str | None:
-    registries = (file.qualified(method.value) or "" for method, _ in registrations(node))
+    with_stand_in = {dotted(one.targets[0]) for one in file.nodes(ast.Assign)}
+    used = (method.value for method, _ in registrations(node))
+    registries = (file.qualified(one) or "" for one in used if dotted(one) not in with_stand_in)
     packages = {name.partition(".")[0] for name in registries if ".registry." not in name}
     return min(packages & {*OTHER_TOOLBOXES} - {"mmrotate"}, default=None)
 

@@ -136,6 +136,7 @@ def deform_conv(
         down, across = _pair(stride)
         features = functional.pad(features, (0, side * across, 0, side * down))
         offset = functional.pad(offset, (0, side, 0, side))
+    features, offset = features.contiguous(), offset.contiguous()
     result = ops.deform_conv2d(features, offset, weight, *geometry, False, im2col_step)
     return result if result.shape[2:] == (rows, columns) else result[..., :rows, :columns]
 
@@ -153,6 +154,7 @@ def modulated_deform_conv(
     deformable_groups: int = 1,
 ) -> Tensor:
     geometry = stride, padding, dilation, groups, deformable_groups
+    features, offset, mask = features.contiguous(), offset.contiguous(), mask.contiguous()
     return ops.modulated_deform_conv2d(features, offset, mask, weight, bias, *geometry)
 
 

@@ -50,7 +50,11 @@ def sides(file: PythonFile, choice: ast.If | ast.IfExp) -> tuple[list[ast.AST], 
 
 def predictions_of_one_side(file: PythonFile, method: ast.FunctionDef, choice: ast.If) -> set[str]:
     """The arguments, named as predictions, that the shorter side may leave out of the losses."""
-    predictions = {one.arg for one in method.args.args if "pred" in one.arg}
+    given = {one.arg for one in method.args.args}
+    for step in method.body:
+        if isinstance(step, ast.Assign) and dotted(step.value) in given:
+            given |= _written(file, step)
+    predictions = {name for name in given if "pred" in name}
     if not predictions:
         return set()
     short, long = sorted(
@@ -61,7 +65,7 @@ def predictions_of_one_side(file: PythonFile, method: ast.FunctionDef, choice: a
     reached = []
     for hidden in (set(short), {*long, *optional}):
         steps = [
-            ({name.id for name in file.nodes(ast.Name, step)}, _written(file, step))
+            (_read(file, step), _written(file, step))
             for kind in (ast.Assign, ast.AugAssign, ast.For, ast.Expr, ast.Return)
             for step in file.nodes(kind, method)
             if step not in hidden and choice not in file.nodes(ast.If, step)
@@ -71,6 +75,10 @@ def predictions_of_one_side(file: PythonFile, method: ast.FunctionDef, choice: a
             wanted = wanted.union(*(read for read, written in steps if written & wanted))
         reached.append(predictions & wanted)
     return reached[0] - reached[1]
+
+
+def _read(file: PythonFile, step: ast.stmt) -> set[str]:
+    return {one.id for one in file.nodes(ast.Name, step) if isinstance(one.ctx, ast.Load)}
 
 
 def _written(file: PythonFile, step: ast.stmt) -> set[str]:

@@ -125,7 +125,7 @@ def _reads(module: SplicedModule, statement: ImportStatement, source: str) -> bo
 
 
 def usable_imports(module: SplicedModule, names: Sequence[str] = ()) -> list[ImportStatement]:
-    """Top-level imports before the first definition: a later one might come after the use.
+    """Top-level imports before the first definition or use of `names`: a later one may be too late.
 
     In a notebook, those in the cell that first needs `names`.
     """
@@ -133,8 +133,11 @@ def usable_imports(module: SplicedModule, names: Sequence[str] = ()) -> list[Imp
         cell = _cell_needing(module, names)[:-1] if names else []
         return [one for one in cell if isinstance(one, ast.Import | ast.ImportFrom)]
     found = []
+    local = {name.split()[-1].partition(".")[0] for name in names}
     for statement in module.tree.body:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            break
+        if any(one.id in local for one in module.nodes(ast.Name, statement)):
             break
         if isinstance(statement, ast.Import | ast.ImportFrom):
             found.append(statement)
