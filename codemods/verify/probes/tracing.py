@@ -38,14 +38,21 @@ def called() -> list[str]:
 def methods(objects: Iterable[Any]) -> dict[str, str]:
     """`Class.method` and its place, for the project's classes among these objects' classes."""
     found = {}
-    for kind in {kind for one in objects for kind in type(one).__mro__}:
+    kinds = {kind for one in objects for kind in type(one).__mro__}
+    own = [kind.__name__ for kind in kinds if owns(_file_of(kind))]
+    for kind in kinds:
+        module = f"{kind.__module__.rpartition('.')[2]}." if own.count(kind.__name__) > 1 else ""
         for name, member in vars(kind).items():
             if not inspect.isfunction(member) or name.startswith("__"):
                 continue
             code = getattr(inspect.unwrap(member), "__code__", None)
             if code and owns(code.co_filename):
-                found[f"{kind.__name__}.{name}"] = _place(code)
+                found[f"{module}{kind.__name__}.{name}"] = _place(code)
     return found
+
+
+def _file_of(kind: type) -> str:
+    return getattr(sys.modules.get(kind.__module__), "__file__", None) or "<none>"
 
 
 def _place(code: Any) -> str:
