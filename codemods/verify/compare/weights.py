@@ -53,6 +53,8 @@ def _alone(pair: Pair, new: dict[str, Any]) -> Verdict | None:
     model = pair.new_value("start")["model"]
     for key, source in model.items():
         if key.endswith(_NAMING_KEYS) and isinstance(source, str) and source not in new:
+            if model.get(f"{key.removesuffix('.pretrained')}.init_cfg.checkpoint") in new:
+                continue  # a part that is given both takes one
             return failed(f"{source} is named, and never loaded", pair.keys.at(key))
     for source, load in new.items():
         if len(load["missing"]) > len(load["arrived"]):

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from torch.nn.parallel import DistributedDataParallel
+from torch.utils.checkpoint import CheckpointFunction
 
 from . import chance
 from .inputs import may_lack_boxes
@@ -84,6 +85,9 @@ class Rank:
 
         def wrap_on_cpu(wrapper: Any, module: Any, *arguments: Any, **options: Any) -> None:
             self.note(find_unused_parameters=bool(options.get("find_unused_parameters")))
+            if not options.get("find_unused_parameters"):
+                # Only the search below would stumble over recomputed layers.
+                CheckpointFunction.apply = staticmethod(lambda run, _, *inputs: run(*inputs))
             # Always on here, so that the step ends and can be judged.
             options.update(find_unused_parameters=True, device_ids=None, output_device=None)
             wrap(wrapper, module, **options)
