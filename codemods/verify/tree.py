@@ -51,13 +51,12 @@ class Tree:
 
     @cached_property
     def registered_classes(self) -> dict[str, str]:
-        """The classes that configs can name, each with its file."""
+        """The classes and functions that configs can name, each with its file."""
         files = (self._modules.get(path) for path in self._library_paths)
         return {
             name: file.path
             for file in filter(None, files)
-            for node in file.tree.body
-            if isinstance(node, ast.ClassDef)
+            for node in _definitions(file)
             for _, name in registrations(node)
         }
 
@@ -107,10 +106,12 @@ class Tree:
             shared = len(PurePosixPath(posixpath.commonpath([path, config])).parts)
             return -shared, path != "tools/train.py", path.count("/"), path
 
-        paths = self.workspace.matching("train.py", "*/train.py")
-        files = filter(None, map(self._modules.get, paths))
-        scripts = [file.path for file in files if _is_script(file) and _trains(file)]
-        return min(scripts, key=distance, default=None)
+        for names in (["train.py"], ["main.py", "train_net.py"]):
+            paths = self.workspace.matching(*names, *(f"*/{name}" for name in names))
+            files = filter(None, map(self._modules.get, paths))
+            if scripts := [file.path for file in files if _is_script(file) and _trains(file)]:
+                return min(scripts, key=distance)
+        return None
 
     def relative_config(self, given: Path) -> str:
         """Its path in the project; `given` counts from the current folder or from the root."""
@@ -139,6 +140,13 @@ class Tree:
         paths = map(PurePosixPath, sorted(set(self.workspace.matching("*.py")) - set(self.configs)))
         kept = (p for p in paths if not any(f.removesuffix("s") in _NOT_LIBRARY for f in p.parts))
         return [str(path) for path in kept if path.stem not in ("setup", "__main__")]
+
+
+def _definitions(file: PythonFile) -> list[ast.ClassDef | ast.FunctionDef]:
+    """Also those under `if` or `try`, where shared backbones often register."""
+    found: list[ast.ClassDef | ast.FunctionDef] = [*file.nodes(ast.ClassDef)]
+    found += file.nodes(ast.FunctionDef)
+    return [one for one in found if one.decorator_list and not file.enclosing(one, ast.FunctionDef)]
 
 
 def _is_script(file: PythonFile) -> bool:

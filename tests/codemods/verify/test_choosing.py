@@ -136,3 +136,10 @@ def test_a_name_that_an_alternative_plugin_took_is_no_failure(tmp_path, first, s
     assert [one.verdict.status.value for one in checks if "ours.head" in one.verdict.detail] == [
         status
     ]
+
+
+def test_a_main_script_and_a_function_that_registers_under_a_condition(tmp_path):
+    script = "from mmdet.apis import train_detector\n\nif __name__ == '__main__':\n    pass\n"
+    net = "if found:\n    @MODELS.register_module()\n    def tiny_net():\n        pass\n"
+    tree = Tree(write_tree(tmp_path, {"configs/a.py": config(), "main.py": script, "net.py": net}))
+    assert (tree.script_for("configs/a.py"), tree.registering_modules) == ("main.py", ["net"])
