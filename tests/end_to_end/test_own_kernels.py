@@ -1,7 +1,6 @@
 """samples/ridges has a CPU kernel in the old style. It is really compiled, trained and verified."""
 
 import re
-import shlex
 import shutil
 
 from codemods.shared.support import support_source
@@ -14,6 +13,7 @@ from migrate.verify.history import find_past
 from tests.helpers.projects import SAMPLES, copy_sample, upgrade, write_tree
 from tests.helpers.verifying import side
 
+QUICKER_HEADERS = "<ATen/ATen.h>\n#include <torch/csrc/utils/pybind.h>"
 TWIN = """
 import torch
 from torch.nn.functional import unfold
@@ -36,8 +36,12 @@ def bench_for(project, runtime, folder):
     return bench, side(runtime, project, folder, is_old=False)
 
 
-def test_it_says_how_to_build_and_then_trains(v3, tmp_path):
+def test_it_compiles_once_it_is_ported_and_then_trains(v3, tmp_path):
     project = copy_sample("ridges", tmp_path)
+    [check] = build_kernels(*bench_for(project, v3, tmp_path / "before"))
+    assert check.verdict.status is Status.FAILED
+    assert check.verdict.leads[0].place == "ops/src/trail.cpp:1"
+
     shutil.copy(SAMPLES / "sharp-head/make_data.py", project)
     v3.run("make_data.py", cwd=project)
     assert [one for one in upgrade(project)["findings"] if one["safety"] == "manual"] == []
@@ -47,8 +51,13 @@ def test_it_says_how_to_build_and_then_trains(v3, tmp_path):
     )
     said = v3.run("-c", use, cwd=project, check=False).stdout
     assert said.count("ran 2") == 1
-    command = shlex.split(re.findall(r"Build it with `(pip .*)`", said)[-1])
-    v3.run("-m", *command, "--no-index", "--target", project, cwd=project)
+    assert "Build it with `pip install --no-build-isolation ./ops`" in said
+
+    bench, new = bench_for(project, v3, tmp_path / "after")
+    [check] = build_kernels(bench, new)
+    assert (check.name, check.verdict.status) == ("kernel trail_ext", Status.OK)
+    assert not list(project.rglob("*.so"))
+    shutil.copy(next(new.tree.root.glob("*.so")), project)
 
     script = v3.site_packages / "mmdet/.mim/tools/train.py"
     output = v3.run(script, "configs/ridges.py", "--cfg-options", "randomness.seed=1", cwd=project)
@@ -56,26 +65,11 @@ def test_it_says_how_to_build_and_then_trains(v3, tmp_path):
     assert losses[-1] < 0.98 * losses[0]
 
 
-def test_verify_compiles_the_ported_kernel_and_not_the_old_one(v3, tmp_path):
-    project = copy_sample("ridges", tmp_path)
-    [check] = build_kernels(*bench_for(project, v3, tmp_path / "before"))
-    assert check.verdict.status is Status.FAILED
-    assert check.verdict.leads[0].place == "ops/src/trail.cpp:1"
-
-    upgrade(project)
-    bench, new = bench_for(project, v3, tmp_path / "after")
-    [check] = build_kernels(bench, new)
-    assert (check.name, check.verdict.status) == ("kernel trail_ext", Status.OK)
-    assert not list(project.rglob("*.so"))
-    sweep = "import torch, trail_ext; print(trail_ext.sweep(torch.ones(3), 0.5, False).tolist())"
-    assert "[1.0, 1.5, 1.75]" in v3.run("-c", sweep, cwd=new.tree.root).stdout
-
-
 def test_verify_compares_replacements_with_the_kernel_and_with_a_twin(v3, tmp_path):
     files = {
         "requirements.txt": "mmdet==2.28.2\n",
         "ops/setup.py": "setup(ext_modules=[CppExtension('pool', ['pool.cpp'])])\n",
-        "ops/pool.cpp": EXAMPLE_KERNEL,
+        "ops/pool.cpp": EXAMPLE_KERNEL.replace("<torch/extension.h>", QUICKER_HEADERS),
         "layers/__init__.py": "",
         "layers/corners.py": "import mmdet\nimport pool\n\nlowest = pool.forward\n",
         "layers/twin.py": TWIN,

@@ -1,5 +1,6 @@
 #include <TH/TH.h>
-#include <torch/extension.h>
+#include <ATen/ATen.h>
+#include <torch/csrc/utils/pybind.h>
 
 #define CHECK_CPU(x) AT_CHECK(!x.type().is_cuda(), #x, " must be on the CPU")
 
