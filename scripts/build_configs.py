@@ -49,6 +49,7 @@ def step_and_predict(settings, side):
         if settings["type"] == "FastRCNN":
             sample.proposals = sample.gt_instances.new(bboxes=sample.gt_instances.bboxes)
             sample.proposals.scores = torch.ones(2)
+    model.train()
     losses = model.train_step(data, OptimWrapper(torch.optim.SGD(model.parameters(), 1e-9)))
     if not losses["loss"].isfinite():
         raise ArithmeticError(f"the loss is {losses['loss']}")

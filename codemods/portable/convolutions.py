@@ -1,5 +1,6 @@
 """Deformable convolutions, on torchvision's kernels, and masked convolution."""
 
+import math
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ __all__ = [
     "modulated_deform_conv_forward",
 ]
 
+FAR_OUTSIDE = 1e6
 # What mmcv calls torchvision's arguments: stride, padding, dilation, groups and offset groups.
 PLAIN = ("dH", "dW", "padH", "padW", "dilationH", "dilationW", "group", "deformable_group")
 MODULATED = (
@@ -79,6 +81,7 @@ def modulated_deform_conv_forward(
 ) -> None:
     geometry = [sizes[key] for key in MODULATED]
     given_bias = bias if sizes["with_bias"] else None
+    offset, mask = _as_read(offset, output), _as_read(mask, output)
     arguments = _arguments(features, weight, offset, mask, given_bias, geometry)
     output.copy_(torch.ops.torchvision.deform_conv2d(*arguments))
 
@@ -101,11 +104,21 @@ def modulated_deform_conv_backward(
 ) -> None:
     geometry = [sizes[key] for key in MODULATED]
     given_bias = bias if sizes["with_bias"] else None
+    offset, mask = _as_read(offset, grad_output), _as_read(mask, grad_output)
     gradients = _gradients(grad_output, features, weight, offset, mask, given_bias, geometry)
+    grad_offset, grad_mask = _as_read(grad_offset, grad_output), _as_read(grad_mask, grad_output)
     targets = grad_features, grad_weight, grad_offset, grad_mask, grad_bias
     for target, gradient in zip(targets, gradients, strict=True):
         if target.numel():
             target.copy_(gradient)
+
+
+def _as_read(values: Tensor, output: Tensor) -> Tensor:
+    """Given more places than the output has, as by DyHead, mmcv reads an image's first ones."""
+    shape = values.size(1), *output.shape[2:]
+    if values.shape[1:] == shape:
+        return values
+    return values.flatten(1)[:, : math.prod(shape)].unflatten(1, shape)
 
 
 def _arguments(
@@ -122,6 +135,8 @@ def _arguments(
     bias = features.new_zeros(len(weight)) if bias is None else bias
     precise = torch.promote_types(features.dtype, torch.float)
     tensors = [tensor.to(precise) for tensor in (features, weight, offset, mask, bias)]
+    # mmcv reads zeros where an offset is no number; torchvision reads outside its memory.
+    tensors[2] = tensors[2].nan_to_num(FAR_OUTSIDE, FAR_OUTSIDE, -FAR_OUTSIDE)
     return [*tensors, *geometry, modulated]
 
 

@@ -65,7 +65,7 @@ def test_operators_match_compiled_mmcv_or_their_definition(portable, v3, tmp_pat
     script = FIXTURES / "portable/operators.py"
     v3.run("-B", script, "record", "expected.pth", cwd=tmp_path)
     errors = last_line(portable.runtime.run(script, "compare", "expected.pth", cwd=tmp_path))
-    assert len(errors) == 78
+    assert len(errors) == 80
     assert {name: error for name, error in errors.items() if not error < 1e-5} == {}
 
 
