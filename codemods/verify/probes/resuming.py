@@ -28,7 +28,8 @@ _FLAGS = ("--resume-from", "--resume_from", "--resume")
 def uninterrupted(session: Session) -> dict[str, Any]:
     """The run's own hook writes a checkpoint: in most schedules, after the rate's first drop."""
     runner, progress = session.runner, session.progress
-    saver = next((one for one in runner._hooks if "CheckpointHook" in tracing.lineage(one)), None)
+    savers = (one for one in runner._hooks if "CheckpointHook" in tracing.lineage(one).split())
+    saver = next(savers, None)
     if not saver or not getattr(saver, "save_optimizer", True):
         raise Unmeasurable("the run writes no checkpoint that holds its optimizer")
     if not session.on_mmengine:
