@@ -18,6 +18,7 @@ from migrate.plan import ConfigChange, Safety
 from migrate.source.text import line_after_edit
 
 _TEMPLATE = re.compile(r"\{\{\s*file\w+\s*\}\}")
+_KEY = re.compile(r"(?<=`)\w+(?=`)|\w+(?:[._]\w+)+")  # not a plain word, such as "model"
 
 
 def review_configs(context: Context) -> list[ConfigChange]:
@@ -42,7 +43,7 @@ def review_configs(context: Context) -> list[ConfigChange]:
     for path in affected.keys() & session.first.keys():
         _report_undecided(session.first[path], context)
         _report_moved_templates(session.first[path], affected[path], context)
-    return _changes(affected, session)
+    return _changes(affected, session, _named_in_findings(context))
 
 
 def _report_unevaluable(path: str, error: ConfigError, context: Context) -> None:
@@ -98,7 +99,15 @@ def _report_other_heirs(paths: list[str], changed: set[str], context: Context) -
         context.report(Safety.REVIEW, heirs[0], 1, message, "upgrade the whole project")
 
 
-def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
+def _named_in_findings(context: Context) -> set[tuple[str, str]]:
+    """Each codemod with the words of its findings: a new key has no source to point at."""
+    said = {(finding.codemod, finding.message) for finding, _ in context.record.findings}
+    return {(codemod, word) for codemod, message in said for word in _KEY.findall(message)}
+
+
+def _changes(
+    files: dict[str, Loaded], session: Session, named: set[tuple[str, str]]
+) -> list[ConfigChange]:
     bases = {link.path for file in files.values() for link in file.bases}
     grouped: dict[tuple[Difference, bool], list[str]] = defaultdict(list)
     for path, file in files.items():
@@ -113,7 +122,8 @@ def _changes(files: dict[str, Loaded], session: Session) -> list[ConfigChange]:
             doubted = bool(one.old_key) and any(
                 (one.old_key or ())[: len(address)] == address for address in trail.doubted
             )
-            grouped[one, doubted or one.codemod in session.judging].append(path)
+            announced = one.kind == "added" and (one.codemod, spell(one.new_key or ())) in named
+            grouped[one, doubted or announced or one.codemod in session.judging].append(path)
     changes = [
         ConfigChange(
             one.kind,

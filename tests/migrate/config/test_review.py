@@ -67,6 +67,16 @@ def test_changes_that_a_finding_speaks_of_come_first(tmp_path):
     ]
 
 
+def test_a_new_setting_that_a_finding_names_is_a_change_of_behaviour(tmp_path):
+    def rewrite(config):
+        config.update(slow_mode=True, runner=1)
+        config.report(Safety.SAFE, "model", "slow_mode is now on, for the runner")
+
+    context = edit(tmp_path, {"a.py": "model = dict(a=1)\n"}, rewrite)
+    behaviour = {change.new_key: change.behaviour for change in context.changes}
+    assert behaviour == {"slow_mode": True, "runner": False}
+
+
 def test_a_config_that_mmengine_refuses_is_not_offered(tmp_path):
     files = {"a.py": "model = dict(n=1)\n", "b.py": "model = dict(n=2)\n"}
     context = edit(tmp_path, files, lambda c: c.put("text" if c.path[-4] == "a" else "seed", 1))
