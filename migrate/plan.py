@@ -1,6 +1,6 @@
 """What a migration would do, as plain data. Every report and `apply` consume the same plan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal
 
@@ -31,6 +31,15 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A file as one step of the run left it. A step is one codemod, or several for configs."""
+
+    step: int
+    codemods: tuple[str, ...]
+    text: str | None
+
+
+@dataclass(frozen=True)
 class FileEdit:
     """`old` is None for a new file, `new` for a deleted one."""
 
@@ -40,6 +49,8 @@ class FileEdit:
     codemods: tuple[str, ...]
     is_config: bool = False
     encoding: str = "utf-8"
+    revisions: tuple[Revision, ...] = field(default=(), compare=False, repr=False)
+    """The way from `old` to `new`."""
 
     @property
     def action(self) -> str:
@@ -78,6 +89,16 @@ class Advice:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """What a codemod does, and why."""
+
+    summary: str
+    why: str = ""
+    safety: Safety = Safety.SAFE
+    hop: int | None = None
+
+
+@dataclass(frozen=True)
 class Plan:
     project: Project
     target: int
@@ -93,6 +114,12 @@ class Plan:
     read_hashes: dict[str, str]
     failed: bool = False
     """A codemod crashed on some file; a finding names it."""
+    reasons: dict[str, Reason] = field(default_factory=dict)
+    """By id, for the codemods that the plan names, in their order."""
+    quoted: dict[str, str] = field(default_factory=dict)
+    """The text of the files that have a finding and no edit."""
+    flags: tuple[str, ...] | None = None
+    """The options with which `migrate upgrade` applies it; None if it is not to be offered."""
 
     def count(self, safety: Safety) -> int:
         return sum(finding.safety is safety for finding in self.findings)

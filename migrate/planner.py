@@ -15,7 +15,7 @@ from migrate.config.schedules import changed_schedules
 from migrate.context import ENGINE, Context, Record
 from migrate.errors import UsageError
 from migrate.partial import report_late_codemods, take_back
-from migrate.plan import Finding, Plan, Safety
+from migrate.plan import Finding, Plan, Reason, Safety
 from migrate.registry import find_codemod, load_codemods
 from migrate.scan.origin import Origin, definitions, fingerprint
 from migrate.scan.outside import OutsideImport, take_in_imported
@@ -43,6 +43,12 @@ class Options:
     skip: tuple[str, ...] = ()
     upstream: Path | None = None
     """A folder with the sources of the old release, in place of a download."""
+
+    def as_flags(self) -> tuple[str, ...]:
+        pairs = [("--to", self.target), ("--from", self.origin), ("--stack", self.stack)]
+        pairs += [*(("--only", one) for one in self.only), *(("--skip", one) for one in self.skip)]
+        given = (pair for pair in (*pairs, ("--upstream", self.upstream)) if pair[1])
+        return tuple(str(word) for pair in given for word in pair)
 
 
 @contextmanager
@@ -99,15 +105,21 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
     _report_unreadable(context)
     _report_outside(context, outside)
     if workspace.changed():
+        workspace.step += 1
         context.write(STATE_FILE, _state_after(schedule, context, state).dump())
     schedules = tuple(changed_schedules(context))
     findings = notebooks.close_notebooks(workspace, opened, context.located_findings(checks))
+    edits = tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits())
+    unedited = {one.path for one in findings}.difference(edit.path for edit in edits)
+    named = {name for edit in edits for name in edit.codemods}
+    named.update(one.codemod for one in findings)
+    named.update(one.codemod for one in config_changes)
     return Plan(
         project=context.scan.project,
         target=target,
         stack=context.stack,
         outcome=record.outcome,
-        edits=tuple(replace(e, is_config=context.is_config(e.path)) for e in workspace.edits()),
+        edits=edits,
         findings=tuple(findings),
         config_changes=tuple(config_changes),
         schedules=schedules,
@@ -115,7 +127,15 @@ def make_plan(path: Path, options: Options, progress: Progress = lambda *_: None
         not_entered=workspace.not_entered,
         read_hashes=workspace.read_hashes(),
         failed=record.failed,
+        reasons={one.id: _reason(one) for one in installed if one.id in named},
+        quoted={path: text for path in unedited if (text := workspace.text_if_readable(path))},
+        flags=options.as_flags(),
     )
+
+
+def _reason(codemod: Codemod) -> Reason:
+    why = codemod.description.removeprefix(codemod.summary).strip()
+    return Reason(codemod.summary, why, codemod.safety, hop_of(codemod))
 
 
 def check_codemod_names(options: Options) -> list[Codemod]:
@@ -151,6 +171,7 @@ def _run(schedule: Schedule, context: Context, state: State, progress: Progress)
         view = context.view(step.project, hop_of(first))
         view.finished_parts = [] if first.reruns else state.parts_done_by(first.id)
         revision = context.workspace.revision
+        context.workspace.step += 1
         run_step(step.codemods, view)
         if first.rescans and context.workspace.revision != revision and first.id not in rescanned:
             rescanned.add(first.id)

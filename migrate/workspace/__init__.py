@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from migrate.errors import UnreadableFile
-from migrate.plan import FileEdit
+from migrate.plan import FileEdit, Revision
 from migrate.project import is_within
 from migrate.source.text import StoredText
 from migrate.workspace.files import Listing
@@ -31,6 +31,8 @@ class Workspace:
         self.unreadable: dict[str, UnreadableFile] = {}
         self.revision = 0
         """Grows with every edit, so that derived facts know when they are stale."""
+        self.step = 0
+        """Edits with the same number make one entry in a file's history."""
         self.derived: dict[tuple[str, ...], Any] = {}
         """What has been worked out from a text, which is in the key; snapshots share it."""
         self._on_disk = set(listing.paths)
@@ -38,14 +40,14 @@ class Workspace:
         self._stored: dict[str, StoredText] = {}
         self._earlier: dict[str, str | None] = {}
         self._edited: dict[str, str | None] = {}
-        self._authors: dict[str, dict[str, None]] = {}
+        self._history: dict[str, list[Revision]] = {}
         self._holders: dict[str, str] = {}
         self._is_frozen = False
 
     def snapshot(self, frozen: bool = False) -> "Workspace":
         """The files as a later run would find them if the edits so far were applied."""
         other = copy.copy(self)
-        other._earlier, other._edited, other._authors = self._earlier | self._edited, {}, {}
+        other._earlier, other._edited, other._history = self._earlier | self._edited, {}, {}
         other._on_disk, other._paths = set(self._paths), dict(self._paths)
         other._is_frozen = frozen
         return other
@@ -144,18 +146,21 @@ class Workspace:
             self._check_encodable(path, text)
             self._paths[path] = None
         self._edited[path] = text
-        self._authors.setdefault(path, {})[author] = None
+        history = self._history.setdefault(path, [])
+        authors = history.pop().codemods if history and history[-1].step == self.step else ()
+        history.append(Revision(self.step, tuple(dict.fromkeys((*authors, author))), text))
         self.revision += 1
 
     def revert(self, path: str) -> None:
         self.write(path, self.original(path), "")
-        self._authors.pop(path, None)
+        self._history.pop(path, None)
 
     def changed(self) -> list[str]:
         return sorted(path for path, text in self._edited.items() if text != self.original(path))
 
     def authors(self, path: str) -> tuple[str, ...]:
-        return tuple(self._authors.get(path, ()))
+        history = self._history.get(path, ())
+        return tuple(dict.fromkeys(author for one in history for author in one.codemods))
 
     def edits(self) -> Iterator[FileEdit]:
         for path in self.changed():
@@ -163,7 +168,8 @@ class Workspace:
             form = stored or _NEW_FILE
             new = None if text is None else form.encode(text)
             old = stored.data if stored else None
-            yield FileEdit(path, old, new, self.authors(path), encoding=form.encoding)
+            authors, history = self.authors(path), tuple(self._history.get(path, ()))
+            yield FileEdit(path, old, new, authors, encoding=form.encoding, revisions=history)
 
     def hash(self, path: str) -> str | None:
         """Of the file as it would be saved now."""

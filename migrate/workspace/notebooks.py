@@ -65,6 +65,7 @@ def close_notebooks(
 ) -> list[Finding]:
     """Write each notebook, and return the findings with those in its views moved to its cells."""
     result = [one for one in findings if workspace.holder(one.path) == one.path]
+    workspace.step += 1
     for one in opened:
         texts = {view: workspace.text(view) or "" for view in one.views}
         authors = [author for view in texts for author in workspace.hide(view)]
