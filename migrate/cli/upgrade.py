@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,7 @@ def upgrade(
     is written; elsewhere only --yes writes. None of the project's code is run.
     """
     from migrate.cli.progress import progress_bar
+    from migrate.cli.prompt import user_agrees
     from migrate.planner import make_plan
     from migrate.scan.root import locate
     from migrate.store.apply import apply_plan
@@ -61,27 +63,35 @@ def upgrade(
 
     with progress_bar() as advance:
         plan = make_plan(path, options, advance)
-    _show(plan, form)
+    on_terminal = sys.stdout.isatty()
+    asks = bool(plan.edits and on_terminal and sys.stdin and sys.stdin.isatty())
+    asks = asks and not (yes or dry_run)
+    is_brief = on_terminal and form == "text" and bool(plan.edits)
+    _show(replace(plan, flags=None) if yes or asks else plan, form, is_brief)
     if page:
         from migrate.report.html import write_review_page
 
-        write_review_page(plan, page)
-    applied = bool(plan.edits) and not dry_run and (yes or _user_agrees(plan))
+        write_review_page(replace(plan, flags=None) if yes else plan, page)
+    applied = bool(plan.edits) and (yes or (asks and user_agrees(plan)))
     if applied:
         apply_plan(plan)
+        if is_brief:
+            _show_what_is_left(plan)
         click.echo(f"Wrote {len(plan.edits)} files. `migrate undo` restores them.", err=True)
     elif plan.edits:
+        if is_brief and not asks:
+            click.echo("\nFor the whole report, add `| less` or `--report review.html`.", err=True)
         click.echo("Nothing was written. Add --yes to apply.", err=True)
     sys.exit(plan.exit_status(applied))
 
 
-def _show(plan: Plan, form: str) -> None:
+def _show(plan: Plan, form: str, is_brief: bool) -> None:
     from rich.console import Console
 
     from migrate.report.data import plan_as_data
     from migrate.report.markdown import render_markdown
     from migrate.report.patch import patch_folder, render_patch
-    from migrate.report.text import print_findings, print_report
+    from migrate.report.text import print_findings, print_first_screen, print_report
 
     if form == "patch":
         click.echo(render_patch(plan), nl=False)
@@ -95,10 +105,21 @@ def _show(plan: Plan, form: str) -> None:
         click.echo(render_markdown(plan).encode(), nl=False)
     else:
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-        print_report(plan, Console())
+        if is_brief:
+            # Below it: the question, or how the run ended and the shell's prompt.
+            print_first_screen(plan, Console(), lines_below=4)
+        else:
+            print_report(plan, Console())
     sys.stdout.flush()
 
 
-def _user_agrees(plan: Plan) -> bool:
-    on_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
-    return bool(on_terminal) and click.confirm(f"Apply to {len(plan.edits)} files?", err=True)
+def _show_what_is_left(plan: Plan) -> None:
+    """The summary has no room for fixes, and a later run will not raise every finding again."""
+    from rich.console import Console
+
+    from migrate.plan import Safety
+    from migrate.report.text import print_findings
+
+    click.echo()
+    left = tuple(one for one in plan.findings if one.safety is not Safety.SAFE)
+    print_findings(replace(plan, findings=left), Console())

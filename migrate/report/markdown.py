@@ -29,7 +29,7 @@ def _config_changes(plan: Plan) -> Iterator[str]:
         yield from ("| Of | Key | Old | New | Codemod | In |", "|---|---|---|---|---|---|")
     for change in outline.ordered_changes(plan):
         kind = "behaviour" if change.behaviour else "spelling"
-        key, extent = outline.change_key(change), outline.change_extent(change)
+        key, extent = outline.change_key(change), outline.extent(change.configs)
         cells = (kind, key, change.old or "", change.new or "", change.codemod, extent)
         yield f"| {' | '.join(map(_text, cells))} |"
 

@@ -2,14 +2,20 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from migrate.plan import ConfigChange, FileEdit, Finding, Plan, Safety
+from migrate.plan import ConfigChange, FileEdit, Finding, Plan, Reason, Safety
 
 MOST_CONFIG_DIFFS = 12
 MOST_VALUES = 4
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\ud800-\udfff]")
 _URGENCY = (Safety.MANUAL, Safety.REVIEW, Safety.SAFE)
+_ENGINE = Reason(
+    "Keep the record of the migration.",
+    "The state file tells later runs how far the project has come. Findings under this name are "
+    "about files that no codemod could work on.",
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,15 @@ def summary_rows(plan: Plan) -> list[tuple[str, str]]:
     return [row for row in rows if row[1]]
 
 
+def open_counts(plan: Plan) -> str:
+    counts = (f"{plan.count(one)} {one.value}" for one in _URGENCY[:2] if plan.count(one))
+    return ", ".join(counts) or "nothing"
+
+
+def reason(plan: Plan, codemod: str) -> Reason:
+    return plan.reasons.get(codemod, _ENGINE if codemod == "engine" else Reason(""))
+
+
 def files_by_codemod(plan: Plan) -> dict[str, int]:
     counts = Counter(name for edit in plan.edits for name in edit.codemods)
     return {name: count for name, count in counts.most_common() if name != "engine"}
@@ -60,6 +75,18 @@ def ordered_changes(plan: Plan) -> list[ConfigChange]:
         plan.config_changes,
         key=lambda c: (not c.behaviour, c.codemod, -len(c.configs), c.old_key or c.new_key or ""),
     )
+
+
+def changes_by_key(plan: Plan) -> list[list[ConfigChange]]:
+    """Changes that differ only in their values, in the order of `ordered_changes`."""
+    groups: dict[object, list[ConfigChange]] = {}
+    for one in ordered_changes(plan):
+        groups.setdefault((one.behaviour, one.codemod, one.old_key, one.new_key), []).append(one)
+    return list(groups.values())
+
+
+def configs_of(changes: Iterable[ConfigChange]) -> list[str]:
+    return sorted({path for change in changes for path in change.configs})
 
 
 def merged_changes(plan: Plan) -> list[ConfigChange]:
@@ -86,8 +113,12 @@ def change_key(change: ConfigChange) -> str:
     return change.new_key or change.old_key or ""
 
 
-def change_extent(change: ConfigChange) -> str:
-    return change.configs[0] if len(change.configs) == 1 else plural(len(change.configs), "config")
+def change_values(change: ConfigChange) -> str:
+    return " → ".join(dict.fromkeys(filter(None, (change.old, change.new))))
+
+
+def extent(items: Sequence[str], noun: str = "config") -> str:
+    return items[0] if len(items) == 1 else plural(len(items), noun)
 
 
 def shown_and_folded(plan: Plan) -> tuple[list[FileEdit], list[str]]:
@@ -97,7 +128,7 @@ def shown_and_folded(plan: Plan) -> tuple[list[FileEdit], list[str]]:
     notes = []
     if len(configs) > MOST_CONFIG_DIFFS:
         modified = [edit for edit in modified if not edit.is_config]
-        notes.append(f"The edits to {len(configs)} configs are summed up above.")
+        notes.append(f"The edits to {len(configs)} configs are summed up in the config changes.")
     for action, label in (("create", "New"), ("delete", "Deleted")):
         if paths := [edit.path for edit in plan.edits if edit.action == action]:
             notes.append(f"{label}: {abridged(paths, 20)}.")

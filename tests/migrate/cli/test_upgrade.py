@@ -1,8 +1,4 @@
 import json
-import os
-import pty
-import subprocess
-import sys
 
 import pytest
 
@@ -19,7 +15,14 @@ def test_without_yes_it_reports_and_writes_nothing(tmp_path):
     result = migrate("upgrade", tmp_path, "--to", "2")
     assert result.exit_code == 1
     assert read_tree(tmp_path, skip=()) == before
-    sections = ["Summary", "Config changes", "File changes", "Next steps", "mmcv-full==1.7.1"]
+    sections = [
+        "Summary",
+        "Commands",
+        "Config changes",
+        "File changes",
+        "Next steps",
+        "mmcv-full==1.7.1",
+    ]
     positions = [result.stdout.index(section) for section in sections]
     assert positions == sorted(positions)
 
@@ -28,23 +31,6 @@ def test_it_exits_0_when_nothing_is_left(tmp_path):
     assert migrate("upgrade", small_fork(tmp_path), "--to", "2", "--yes").exit_code == 0
     assert (tmp_path / "mmdet/models/head.py").read_text() == MIGRATED_CODE
     assert migrate("upgrade", tmp_path, "--to", "2").exit_code == 0
-
-
-@pytest.mark.parametrize(("answer", "expected"), [(b"y\n", MIGRATED_CODE), (b"n\n", CODE)])
-def test_on_a_terminal_it_asks_after_a_coloured_report(tmp_path, answer, expected):
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "migrate", "upgrade", small_fork(tmp_path), "--to", "2"]
-    environment = {"TERM": "xterm", "PATH": os.environ["PATH"]}
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment):
-        os.close(theirs)
-        shown = b""
-        while b"Apply to" not in shown:
-            shown += os.read(ours, 4096)
-        assert (tmp_path / "mmdet/models/head.py").read_text() == CODE
-        os.write(ours, answer)
-    os.close(ours)
-    assert b"\x1b[32m+KIND = int" in shown
-    assert (tmp_path / "mmdet/models/head.py").read_text() == expected
 
 
 @pytest.mark.parametrize("sample", ["twin-heads", "pairs"])

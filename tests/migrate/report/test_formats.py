@@ -31,7 +31,7 @@ def test_the_patch_gives_exactly_what_yes_writes(tmp_path, inside_repository):
 def test_a_change_that_many_configs_share_is_shown_once(tmp_path):
     sizes = {f"configs/c{i}.py": CONFIG.replace("=2", f"={2 + i % 2}") for i in range(19)}
     report = migrate("upgrade", small_fork(tmp_path, sizes), "--to", "2").stdout
-    (line,) = (line for line in report.split("\n") if "imgs_per_gpu" in line)
+    (line,) = (line for line in report.split("\n") if "data.imgs_per_gpu" in line)
     assert "data.imgs_per_gpu → data.samples_per_gpu: 2 | 3  (20 configs)" in line
 
 
