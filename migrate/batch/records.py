@@ -21,6 +21,8 @@ class Job:
     options: Options
     apply: bool
     branch: str | None
+    commit: bool = False
+    """On the branch, one commit for each codemod and not one for all."""
 
     @property
     def folder(self) -> Path:
@@ -39,7 +41,8 @@ class Job:
             for name, value in vars(self.options).items()
             if name in _FIRST_OPTIONS or value != getattr(Options(), name)
         )
-        return f"({self.source.shown!r}, Options({options}), {self.apply}, {self.branch!r})"
+        writing = f"{self.apply}, {self.branch!r}{', commit' * self.commit}"
+        return f"({self.source.shown!r}, Options({options}), {writing})"
 
 
 @dataclass

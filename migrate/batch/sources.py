@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.errors import UsageError
+from migrate.store.git import without_credentials
 
 _URL = re.compile(r"[a-z][a-z+]*://|[\w.-]+@[\w.-]+:")
 
@@ -27,10 +28,6 @@ class Source:
     @property
     def shown(self) -> str:
         return without_credentials(self.location)
-
-
-def without_credentials(text: str) -> str:
-    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)
 
 
 def gather_sources(arguments: Iterable[str], manifest: Path | None) -> list[Source]:

@@ -7,23 +7,34 @@ import signal
 import sys
 import threading
 
-from migrate.batch import git
-from migrate.batch.records import Job, Record, Result, load_record, save_record
+from migrate.batch.clones import clone
+from migrate.batch.records import (
+    Job,
+    Record,
+    Result,
+    load_record,
+    read_json,
+    save_record,
+    write_json,
+)
 from migrate.errors import MigrateError
 from migrate.plan import Plan, Safety
 from migrate.planner import make_plan
+from migrate.report.commits import plan_as_commits
 from migrate.report.data import plan_as_data
 from migrate.report.html import write_review_page
 from migrate.report.patch import render_patch
 from migrate.scan.root import locate
 from migrate.store.apply import apply_plan
+from migrate.store.branch import Branch, Commit
+from migrate.store.git import git
 from migrate.store.undo import current_hash, recover, refuse_if_interrupted
 from migrate.workspace import digest
 
 
 def migrate_project(job: Job, record: Record) -> None:
     if job.source.is_url:
-        git.clone(job.source.location, job.path)
+        clone(job.source.location, job.path)
     root, _ = locate(job.path)
     if job.out.is_relative_to(root):
         raise MigrateError("--out lies inside this project; choose a folder outside it")
@@ -38,15 +49,37 @@ def migrate_project(job: Job, record: Record) -> None:
         if not job.apply or not plan.edits:
             return
         if job.branch:
-            git.check_can_commit(root, job.branch)
+            _prepare_branch(job, Branch(root, job.branch), plan)
         record.result.status = "writing"
         record.written = {e.path: None if e.new is None else digest(e.new) for e in plan.edits}
         save_record(job, record)
         apply_plan(plan)
     if job.branch:
-        message = "Migrate to current mmdetection APIs\n\nMade with `migrate upgrade`."
-        record.result.ignored = git.commit_on_branch(root, job.branch, [*record.written], message)
+        record.result.ignored = _finish_branch(job, Branch(root, job.branch), [*record.written])
     record.result.status, record.result.branch = "applied", job.branch
+
+
+def _prepare_branch(job: Job, branch: Branch, plan: Plan) -> None:
+    if git(branch.root, "status", "--porcelain"):
+        raise MigrateError("its working tree has uncommitted changes; commit or stash them first")
+    branch.check([edit.path for edit in plan.edits])
+    if job.commit:
+        # Kept, because a run that resumes after the write has no plan.
+        write_json(
+            job.folder / "commits.json", {"tip": branch.write_commits(plan_as_commits(plan))}
+        )
+
+
+def _finish_branch(job: Job, branch: Branch, paths: list[str]) -> list[str]:
+    """Returns the files that were left out because git ignores them. Can be repeated."""
+    existing = {path: one for path in paths if (one := branch.root / path).exists()}
+    tip = read_json(job.folder / "commits.json").get("tip") if job.commit else None
+    if not tip:
+        files = {path: existing[path].read_bytes() if path in existing else None for path in paths}
+        message = "Migrate to current mmdetection APIs\n\nMade with `migrate upgrade`.\n"
+        tip = branch.write_commits([Commit(message, files)])
+    branch.switch(str(tip), paths)
+    return branch.ignored([*existing])
 
 
 def _report(job: Job, plan: Plan) -> Result:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from migrate.cli.options import planning_options, read_options, writing_options
-from migrate.errors import MigrateError, UsageError
+from migrate.errors import UsageError
 
 if TYPE_CHECKING:
     from migrate.batch.records import Result
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @planning_options
 @writing_options
 @click.option("--branch", metavar="NAME", help="With --yes: commit the result on this new branch.")
+@click.option("--commit", is_flag=True, help="With --branch: one commit for each codemod.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="Projects at a time. [default: cores]")
 @click.option(
     "--timeout",
@@ -49,6 +50,7 @@ def batch(
     dry_run: bool,
     yes: bool,
     branch: str | None,
+    commit: bool,
     jobs: int | None,
     timeout: float,
     **planning: Any,
@@ -63,16 +65,22 @@ def batch(
     from migrate.batch.sources import gather_sources
     from migrate.cli.progress import progress_bar
     from migrate.planner import check_codemod_names
+    from migrate.store.branch import check_name
 
     if dry_run and yes:
         raise UsageError("--dry-run and --yes exclude each other")
+    if commit and branch is None:
+        raise UsageError("--commit needs --branch NAME")
+    if branch is not None and not yes:
+        raise UsageError("--branch commits the migration, so it needs --yes")
     if branch is not None:
-        _check_branch(branch, yes)
+        check_name(branch)
     if math.isnan(timeout):
         raise UsageError("--timeout takes a number of seconds")
     options = read_options(**planning)
     check_codemod_names(options)
-    work = [Job(source, out, options, yes, branch) for source in gather_sources(projects, manifest)]
+    sources = gather_sources(projects, manifest)
+    work = [Job(source, out, options, yes, branch, commit) for source in sources]
     with progress_bar() as advance:
         done: list[Result] = []
 
@@ -85,17 +93,6 @@ def batch(
         results = run_batch(work, out, jobs or os.cpu_count() or 1, timeout, show)
     click.echo(f"The index is {out / 'index.html'}", err=True)
     sys.exit(max(result.exit_status for result in results))
-
-
-def _check_branch(branch: str, yes: bool) -> None:
-    from migrate.batch.git import git
-
-    if not yes:
-        raise UsageError("--branch commits the migration, so it needs --yes")
-    try:
-        git(Path("/"), "check-ref-format", "--branch", branch)
-    except MigrateError:
-        raise UsageError(f"'{branch}' is not a valid branch name") from None
 
 
 def _line(result: Result) -> str:

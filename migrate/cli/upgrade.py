@@ -11,16 +11,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from migrate.cli.options import planning_options, read_options, writing_options
-from migrate.errors import UsageError
+from migrate.errors import MigrateError, UsageError
 
 if TYPE_CHECKING:
     from migrate.plan import Plan
+    from migrate.store.branch import Branch
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @planning_options
 @writing_options
+@click.option(
+    "--commit", is_flag=True, help="Apply on a new git branch, one commit for each codemod."
+)
+@click.option(
+    "--branch", "name", metavar="NAME", help="With --commit. [default: migrate-to-3, or -2]"
+)
 @click.option(
     "--format",
     "form",
@@ -37,7 +44,14 @@ if TYPE_CHECKING:
     help="Also write the report as a page to review in a browser.",
 )
 def upgrade(
-    path: Path, dry_run: bool, yes: bool, form: str, page: Path | None, **planning: Any
+    path: Path,
+    dry_run: bool,
+    yes: bool,
+    commit: bool,
+    name: str | None,
+    form: str,
+    page: Path | None,
+    **planning: Any,
 ) -> None:
     """Show what migrating PATH would change, then apply it.
 
@@ -48,21 +62,37 @@ def upgrade(
     from migrate.cli.prompt import user_agrees
     from migrate.planner import make_plan
     from migrate.scan.root import locate
-    from migrate.store.apply import apply_plan
+    from migrate.scan.settings import read_settings
+    from migrate.store.branch import Branch, check_name
     from migrate.store.undo import recover, refuse_if_interrupted
 
     if dry_run and yes:
         raise UsageError("--dry-run and --yes exclude each other")
     if page and (page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir()):
         raise UsageError("--report takes a name that ends in .html, in a folder that exists")
+    if name is not None and not commit:
+        raise UsageError("--branch needs --commit")
+    if name is not None:
+        check_name(name)
     options = read_options(**planning)
     root, _ = locate(path)
     if yes and recover(root):
         click.echo("An earlier run was interrupted while writing; it has been undone.", err=True)
     refuse_if_interrupted(root)
+    branch = None
+    if commit:
+        branch = Branch(root, name or f"migrate-to-{options.target or read_settings(root).target}")
+        branch.check()
 
     with progress_bar() as advance:
         plan = make_plan(path, options, advance)
+    if branch:
+        paths = [edit.path for edit in plan.edits]
+        branch.check(paths)
+        if paths and len(branch.ignored(paths)) == len(paths):
+            raise MigrateError(f"the repository in {branch.top} ignores this project")
+        named = ("--branch", name) if name else ()
+        plan = replace(plan, flags=(*options.as_flags(), "--commit", *named))
     on_terminal = sys.stdout.isatty()
     asks = bool(plan.edits and on_terminal and sys.stdin and sys.stdin.isatty())
     asks = asks and not (yes or dry_run)
@@ -74,15 +104,40 @@ def upgrade(
         write_review_page(replace(plan, flags=None) if yes else plan, page)
     applied = bool(plan.edits) and (yes or (asks and user_agrees(plan)))
     if applied:
-        apply_plan(plan)
+        done = _apply(plan, branch)
         if is_brief:
             _show_what_is_left(plan)
-        click.echo(f"Wrote {len(plan.edits)} files. `migrate undo` restores them.", err=True)
+        click.echo(done, err=True)
     elif plan.edits:
         if is_brief and not asks:
             click.echo("\nFor the whole report, add `| less` or `--report review.html`.", err=True)
         click.echo("Nothing was written. Add --yes to apply.", err=True)
     sys.exit(plan.exit_status(applied))
+
+
+def _apply(plan: Plan, branch: Branch | None) -> str:
+    """Returns what to tell the user."""
+    from migrate.report.commits import plan_as_commits
+    from migrate.report.outline import printable
+    from migrate.store.apply import apply_plan
+    from migrate.store.undo import undo_last
+
+    if not branch:
+        apply_plan(plan)
+        return f"Wrote {len(plan.edits)} files. `migrate undo` restores them."
+    paths = [edit.path for edit in plan.edits]
+    branch.check(paths)  # again, since the question may have stood for long
+    tip = branch.write_commits(plan_as_commits(plan))
+    apply_plan(plan)
+    try:
+        branch.switch(tip, paths)
+    except MigrateError as error:
+        undo_last(plan.project.root)
+        raise MigrateError(f"nothing was changed: {error}") from None
+    done = f"Wrote {len(paths)} files, and committed them. You are on the branch {branch.name}."
+    if ignored := branch.ignored([edit.path for edit in plan.edits if edit.new is not None]):
+        done += f"\nLeft out is what git ignores: {printable(', '.join(ignored))}"
+    return done
 
 
 def _show(plan: Plan, form: str, is_brief: bool) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from migrate.batch.sources import gather_sources
 from tests.helpers.projects import copy_sample, migrate, read_tree, upgrade, write_tree
+from tests.helpers.repositories import committed, git
 from tests.helpers.small_fork import CODE, MIGRATED_CODE, small_fork
 
 # Installed like a user's own package of codemods. It acts on projects that hold a marker file.
@@ -43,17 +44,6 @@ def _git_identity(monkeypatch):
 @pytest.fixture
 def _trouble(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(write_tree(tmp_path / "site", TROUBLE)))
-
-
-def git(folder, *arguments):
-    return subprocess.check_output(["git", *arguments], cwd=folder, text=True).strip()
-
-
-def committed(folder):
-    git(folder, "init", "--quiet", "--initial-branch", "main")
-    git(folder, "add", ".")
-    git(folder, "commit", "--quiet", "--message", "Start")
-    return folder
 
 
 def summary(out):
@@ -111,14 +101,16 @@ def test_branch_leaves_out_and_names_what_git_ignores(tmp_path):
     assert git(project, "show", "new: tracked.py") == MIGRATED_CODE.strip()
 
 
-def test_a_commit_that_failed_is_finished_by_the_next_run(tmp_path):
+@pytest.mark.parametrize(("options", "commits"), [((), "1"), (("--commit",), "3")])
+def test_a_commit_that_failed_is_finished_by_the_next_run(tmp_path, options, commits):
     project = committed(small_fork(tmp_path / "a"))
     blocker = project / ".git/refs/heads/new.lock"
     blocker.touch()
     command = ("batch", project, "--to", "2", "--yes", "--branch", "new", "--out", tmp_path / "out")
-    assert migrate(*command).exit_code == 3
+    assert migrate(*command, *options).exit_code == 3
     blocker.unlink()
-    assert migrate(*command).exit_code == 0
+    assert migrate(*command, *options).exit_code == 0
+    assert git(project, "rev-list", "--count", "main..new") == commits
     assert summary(tmp_path / "out")["a"]["changes"] == 3
     assert git(project, "show", "new:mmdet/models/head.py") == MIGRATED_CODE.strip()
 
@@ -181,6 +173,7 @@ def test_a_manifest_as_people_save_it(tmp_path, encoding, ending):
         ((), "no projects were given"),
         (("a", "--branch", "x"), "needs --yes"),
         (("a", "--yes", "--branch", "a..b"), "not a valid branch name"),
+        (("a", "--yes", "--commit"), "needs --branch"),
         (("a", "--skip", "nothing"), "no codemod 'nothing'"),
         (("a", "--timeout", "nan"), "a number of seconds"),
         (("a", "--from", "9" * 5000), "is not a version"),
