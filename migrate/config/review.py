@@ -10,7 +10,7 @@ from migrate.config.gate import rejected_by_mmengine
 from migrate.config.loader import Loaded, MissingBase, PackageBase
 from migrate.config.session import Session, config_paths
 from migrate.config.source import ConfigError
-from migrate.config.trail import Trail, spell
+from migrate.config.trail import Address, Trail, spell
 from migrate.config.values import nested
 from migrate.config.vocabulary import vocabulary
 from migrate.context import Context
@@ -118,12 +118,17 @@ def _changes(
             continue  # a fragment's changes show in the configs that use it
         trail = session.trails[path]
         was, now = _settings(old, new, trail, session)
-        for one in dict.fromkeys(differences(was, now, trail)):
-            doubted = bool(one.old_key) and any(
-                (one.old_key or ())[: len(address)] == address for address in trail.doubted
+        found = dict.fromkeys(differences(was, now, trail))
+        doubted = [one for one in found if any(_is_in(one.old_key, at) for at in trail.doubted)]
+        for one in found:
+            # An added key is spoken of by name, or because it holds a value that is.
+            is_announced = one.kind == "added" and (
+                (one.codemod, spell(one.new_key or ())) in named
+                or any(d.codemod == one.codemod and _is_in(d.new_key, one.new_key) for d in doubted)
             )
-            announced = one.kind == "added" and (one.codemod, spell(one.new_key or ())) in named
-            grouped[one, doubted or announced or one.codemod in session.judging].append(path)
+            grouped[one, one in doubted or is_announced or one.codemod in session.judging].append(
+                path
+            )
     changes = [
         ConfigChange(
             one.kind,
@@ -140,6 +145,10 @@ def _changes(
     return sorted(
         changes, key=lambda c: (not c.behaviour, -len(c.configs), c.old_key or c.new_key or "")
     )
+
+
+def _is_in(key: Address | None, section: Address | None) -> bool:
+    return bool(key and section and key[: len(section)] == section)
 
 
 def _settings(

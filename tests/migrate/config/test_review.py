@@ -77,6 +77,17 @@ def test_a_new_setting_that_a_finding_names_is_a_change_of_behaviour(tmp_path):
     assert behaviour == {"slow_mode": True, "runner": False}
 
 
+def test_so_is_a_new_section_that_takes_in_a_doubtful_value(tmp_path):
+    def rewrite(config):
+        config.report(Safety.REVIEW, "half", "this rounds differently")
+        config.update(wrapper=dict(type="Mixed"), other=1)
+        config.move("half.scale", "wrapper.scale")
+
+    context = edit(tmp_path, {"a.py": "half = dict(scale=512.0)\n"}, rewrite)
+    behaviour = {change.new_key: change.behaviour for change in context.changes}
+    assert (behaviour["wrapper"], behaviour["other"]) == (True, False)
+
+
 def test_a_config_that_mmengine_refuses_is_not_offered(tmp_path):
     files = {"a.py": "model = dict(n=1)\n", "b.py": "model = dict(n=2)\n"}
     context = edit(tmp_path, files, lambda c: c.put("text" if c.path[-4] == "a" else "seed", 1))
