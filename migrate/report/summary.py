@@ -7,6 +7,8 @@ from typing import NamedTuple
 from migrate.plan import Plan, Safety
 from migrate.report import outline
 
+MOST_ADVISED = 2
+
 
 class Entry(NamedTuple):
     label: str
@@ -60,5 +62,6 @@ def next_commands(plan: Plan) -> list[str]:
         path = f"./{project.scope}" if project.scope else "."
         commands.append(["migrate", "upgrade", path, *plan.flags, "--yes"])
     commands.append(["migrate", "env", ".", environment])
-    commands.append(["migrate", "verify", ".", "--python", environment])
-    return [shlex.join(command) for command in commands]
+    advised = [line for one in plan.advice for line in one.commands if line.startswith("migrate ")]
+    verify = shlex.join(["migrate", "verify", ".", "--python", environment])
+    return [*map(shlex.join, commands), *advised[:MOST_ADVISED], verify]

@@ -88,8 +88,10 @@ def _summary(plan: Plan, page: Page, most: int = MOST_ENTRIES, width: int | None
     page.heading("Needs a person", outline.open_counts(plan))
     _entries(summary.open_findings(plan), page, most, width)
     if commands := summary.next_commands(plan):
+        when = "in this order" if plan.flags is not None else "once it is applied"
+        notes = outline.plural(len(plan.advice), "note")
         page.heading(
-            "Commands", "in this order" if plan.flags is not None else "once it is applied"
+            "Commands", f"{when}; see also {notes} under next steps" if plan.advice else when
         )
         for command in commands:
             page.line((f"  {command}", "bold"))

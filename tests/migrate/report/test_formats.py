@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.helpers.projects import copy_sample, migrate, read_tree, upgrade, write_tree
+from tests.helpers.projects import SAMPLES, copy_sample, migrate, read_tree, upgrade, write_tree
 from tests.helpers.small_fork import CODE, CONFIG, small_fork
 
 AWKWARD = {
@@ -33,6 +33,13 @@ def test_a_change_that_many_configs_share_is_shown_once(tmp_path):
     report = migrate("upgrade", small_fork(tmp_path, sizes), "--to", "2").stdout
     (line,) = (line for line in report.split("\n") if "data.imgs_per_gpu" in line)
     assert "data.imgs_per_gpu → data.samples_per_gpu: 2 | 3  (20 configs)" in line
+
+
+def test_the_summary_lists_an_advised_command_in_its_place():
+    report = migrate("upgrade", SAMPLES / "v1-configs", "--to", "2").stdout
+    commands = report.partition("\nCommands")[2].partition("\n\n")[0].split("\n")[2:]
+    verbs = dict.fromkeys(line.split()[1] for line in commands)
+    assert list(verbs) == ["upgrade", "env", "checkpoint", "verify"]
 
 
 @pytest.mark.parametrize("form", ["text", "markdown"])
