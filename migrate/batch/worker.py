@@ -6,6 +6,7 @@ import pickle
 import signal
 import sys
 import threading
+from dataclasses import replace
 
 from migrate.batch.clones import clone
 from migrate.batch.records import (
@@ -85,7 +86,8 @@ def _finish_branch(job: Job, branch: Branch, paths: list[str]) -> list[str]:
 def _report(job: Job, plan: Plan) -> Result:
     job.folder.mkdir(parents=True, exist_ok=True)
     page, patch = job.folder / "report.html", job.folder / "changes.patch"
-    write_review_page(plan, page)
+    shown = replace(plan, flags=None) if job.apply else plan
+    write_review_page(shown, page, index="../../index.html")
     patch.write_bytes(render_patch(plan))
     (job.folder / "report.json").write_text(json.dumps(plan_as_data(plan), indent=2) + "\n")
     return Result(

@@ -22,8 +22,15 @@ _ENGINE = Reason(
 class FindingGroup:
     """Findings that differ only in where they are."""
 
-    first: Finding
-    places: list[str]
+    findings: list[Finding]
+
+    @property
+    def first(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def places(self) -> list[str]:
+        return [f"{one.path}:{one.line}" for one in self.findings]
 
 
 def printable(text: str) -> str:
@@ -139,8 +146,7 @@ def finding_groups(plan: Plan) -> list[FindingGroup]:
     groups: dict[tuple[object, ...], FindingGroup] = {}
     for finding in sorted(plan.findings, key=lambda one: (_URGENCY.index(one.safety), one.codemod)):
         key = finding.safety, finding.codemod, finding.message, finding.fix
-        group = groups.setdefault(key, FindingGroup(finding, []))
-        group.places.append(f"{finding.path}:{finding.line}")
+        groups.setdefault(key, FindingGroup([])).findings.append(finding)
     return list(groups.values())
 
 

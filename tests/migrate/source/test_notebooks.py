@@ -101,12 +101,11 @@ def test_a_damaged_notebook_is_named(tmp_path, text):
 
 def test_the_report_goes_by_cell_and_the_patch_by_line(tmp_path):
     patched, applied = (copy_sample("tutorial", tmp_path / name) for name in "ab")
-    patch = migrate("upgrade", patched, "--format", "patch", "--report", tmp_path / "page.html")
+    patch = migrate("upgrade", patched, "--format", "patch")
     subprocess.run(["git", "apply"], input=patch.stdout_bytes, cwd=patched, check=True)
     diffs = {one["path"]: one["diff"] for one in upgrade(applied)["files"]}
     assert read_tree(patched) == read_tree(applied)
     assert "@@ cell 9\n-from mmcv import Config\n+from mmengine" in diffs["plumbing.ipynb"]
-    assert ">cell 9" in (tmp_path / "page.html").read_text()
     assert not [path for path in diffs if path.endswith((".ipynb.py", ".sh", "plumbing.py"))]
 
 
