@@ -88,14 +88,10 @@ def test_only_a_yes_writes(tmp_path, answer):
     assert (len(screens), read_tree(tmp_path / "p")) == (2, before)
 
 
-def test_a_dry_run_asks_nothing_and_gives_the_command_that_applies_it(tmp_path, monkeypatch):
+def test_a_dry_run_asks_nothing_and_gives_the_command_that_applies_it(tmp_path):
     project = small_fork(tmp_path / "it's $HOME", BUSY)
     (screen,), _ = on_terminal(project, "--dry-run", "--skip", "config-keys")
     assert height(screen) <= 24
-    (_, folder), (_, *arguments), *_ = map(
-        shlex.split, re.findall(r"\n  ((?:cd|migrate) .*)", screen)
-    )
-    monkeypatch.chdir(folder)
-    migrate(*arguments)
+    migrate(*shlex.split(re.search(r"\n  migrate (upgrade .*)", screen)[1]))
     assert (project / "mmdet/models/head.py").read_text() == MIGRATED_CODE
     assert (project / "configs/rpn.py").read_text() == CONFIG

@@ -35,9 +35,12 @@ def test_a_change_that_many_configs_share_is_shown_once(tmp_path):
     assert "data.imgs_per_gpu → data.samples_per_gpu: 2 | 3  (20 configs)" in line
 
 
-def test_the_summary_lists_an_advised_command_in_its_place():
-    report = migrate("upgrade", SAMPLES / "v1-configs", "--to", "2").stdout
-    commands = report.partition("\nCommands")[2].partition("\n\n")[0].split("\n")[2:]
+def test_the_summary_folds_a_section_and_lists_an_advised_command_in_its_place():
+    report = migrate("upgrade", SAMPLES / "v1-configs").stdout
+    summary = report.partition("\nNeeds a person")[0]
+    assert "data.train → train_dataloader.dataset, with" in summary
+    assert ("data.train.img_prefix" in summary, "data.train.img_prefix" in report) == (False, True)
+    commands = report.partition("\nCommands")[2].partition("\n\n")[0].split("\n")[1:]
     verbs = dict.fromkeys(line.split()[1] for line in commands)
     assert list(verbs) == ["upgrade", "env", "checkpoint", "verify"]
 

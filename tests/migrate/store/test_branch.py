@@ -136,7 +136,7 @@ def test_wrong_usage(tmp_path, options, message):
 
 def test_without_yes_there_is_no_branch(tmp_path):
     result = migrate("upgrade", committed(small_fork(tmp_path)), "--to", "2", "--commit")
-    assert "migrate upgrade . --to 2 --commit --yes" in result.stdout
+    assert " --to 2 --commit --yes\n" in result.stdout
     assert git(tmp_path, "status", "--porcelain", "--branch") == "## main"
 
 
