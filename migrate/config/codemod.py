@@ -71,7 +71,7 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
         usable = {path: file for path, file in files.items() if path not in failed}
         edited = _edit(usable, configs, partial(_rewrite_case, codemods, context), context)
         for path, result in edited.items():
-            credited = _credited(files[path], authors, session)
+            credited = _credited(files[path], result.loaded, authors, session)
             credited = credited or next(filter(None, authors.values()), [codemods[0]])
             _write(files[path], result.loaded, credited, context)
 
@@ -167,10 +167,11 @@ def _write(old: Loaded, new: Loaded, authors: list[ConfigCodemod], context: Cont
 
 
 def _credited(
-    file: Loaded, authors: dict[str, list[ConfigCodemod]], session: Session
+    file: Loaded, new: Loaded, authors: dict[str, list[ConfigCodemod]], session: Session
 ) -> list[ConfigCodemod]:
     """The codemods that changed something which this file itself defines."""
     trail, own = session.trails[file.path], file.file.own
     ids = {codemod for first, codemod in trail.removed.items() if first[0] in own}
     ids |= {m.codemod for now, m in trail.marks.items() if (m.first or now)[0] in own}
+    ids |= {m.codemod for now, m in trail.marks.items() if not m.first and now[0] in new.file.own}
     return [codemod for codemod in authors[file.path] if codemod.id in ids] or authors[file.path]

@@ -37,6 +37,12 @@ def test_steps_are_aligned_by_type_and_each_change_has_its_codemod(tmp_path):
     }
 
 
+def test_a_codemod_that_only_adds_a_key_is_credited_with_the_file(tmp_path):
+    steps = (lambda c: c.move("old", "new"), lambda c: c.put("flag", True))
+    context = edit(tmp_path, {"a.py": "model = dict(a=1)\nold = 1\n"}, *steps)
+    assert context.workspace.authors("configs/a.py") == ("step0", "step1")
+
+
 def test_swapped_steps_show(tmp_path):
     text = "data = dict(steps=[dict(type='A'), dict(type='B')])"
     context = edit(tmp_path, {"a.py": text}, lambda c: c["data"]["steps"].reverse())
