@@ -69,6 +69,7 @@ RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 
 LITERAL_BASES = _phase("literal bases", "to_3.carry", "literal-bases")
 CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
+INTERFACES = _phase("interfaces", "to_3.native", "native-interfaces")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
     "to_3.plugin",
@@ -143,7 +144,7 @@ TO_2 = (
     *(CONFIGS_2, STOCK_CONFIGS, SCRIPTS_2, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (
-    LITERAL_BASES,
+    *(LITERAL_BASES, INTERFACES),
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
     *(NATIVE, PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),

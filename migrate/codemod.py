@@ -39,6 +39,8 @@ class Example:
     stack: str = "official"
     target: int | None = None
     """By default the series of the codemod's version."""
+    native: bool = False
+    """Whether `--native` is given."""
 
 
 class Codemod(ABC):

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Advice, Finding, Safety
-from migrate.project import Project, Shape, is_within
+from migrate.project import Project, Proofs, Shape, is_within
 from migrate.scan.classes import ClassIndex
 from migrate.scan.modules import Modules
 from migrate.scan.origin import Origin, definitions, fingerprint
@@ -58,6 +58,7 @@ class Context:
         target: int,
         stack: str,
         upstream: Path | None = None,
+        native: Proofs | None = None,
     ) -> None:
         self.project = project
         self.target = target
@@ -67,6 +68,8 @@ class Context:
         self.stack = stack
         self.upstream = upstream
         """The folder that `--upstream` names."""
+        self.native = native
+        """None unless `--native` was given."""
         self.workspace = workspace
         self.record = Record()
         self.finished_parts: list[str] = []

@@ -16,6 +16,8 @@ from migrate.context import ENGINE, Context, Record
 from migrate.errors import UsageError
 from migrate.partial import report_late_codemods, take_back
 from migrate.plan import Finding, Plan, Reason, Safety
+from migrate.plan import Finding, Plan, Safety
+from migrate.project import Proofs
 from migrate.registry import find_codemod, load_codemods
 from migrate.scan.origin import Origin, definitions, fingerprint
 from migrate.scan.outside import OutsideImport, take_in_imported
@@ -43,6 +45,8 @@ class Options:
     skip: tuple[str, ...] = ()
     upstream: Path | None = None
     """A folder with the sources of the old release, in place of a download."""
+    native: Proofs | None = None
+    """Rewrite what would otherwise be carried."""
 
     def as_flags(self) -> tuple[str, ...]:
         pairs = [("--to", self.target), ("--from", self.origin), ("--stack", self.stack)]
@@ -159,7 +163,8 @@ def _scan(
         raise UsageError(f"the project is already on mmdet {project.reached}; it cannot go back")
     state = state or State(project.origin, project.shape, project.package_path, project.reached)
     stack = options.stack or (stored or state).stack
-    return Context(project, workspace, options.target, stack, options.upstream), state
+    context = Context(project, workspace, options.target, stack, options.upstream, options.native)
+    return context, state
 
 
 def _run(schedule: Schedule, context: Context, state: State, progress: Progress) -> bool:

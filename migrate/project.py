@@ -1,6 +1,7 @@
 """What is known about a project before any codemod runs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path, PurePosixPath
 
@@ -34,6 +35,16 @@ class Project:
     def package(self) -> str | None:
         """The name under which a fork's package is imported."""
         return PurePosixPath(self.package_path).name if self.package_path else None
+
+
+@dataclass(frozen=True)
+class Proofs:
+    """What is known about the numbers of the files that `--native` rewrites, by their paths."""
+
+    passed: Mapping[str, str] = field(default_factory=dict)
+    """With what was compared."""
+    failed: Mapping[str, str] = field(default_factory=dict)
+    """With what differed. These are not rewritten."""
 
 
 def is_within(path: str, folder: str) -> bool:

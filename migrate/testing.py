@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from migrate.codemod import Codemod, Example
 from migrate.context import Context
-from migrate.project import Project, Shape
+from migrate.project import Project, Proofs, Shape
 from migrate.schedule import hop_of, run_codemods
 from migrate.versions import series
 from migrate.workspace import Workspace
@@ -53,7 +53,8 @@ def run_on(codemod: Codemod, example: Example, files: Mapping[str, str]) -> Cont
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_text(text, encoding="utf-8")
         project = Project(root, shape, origin, series(origin), package)
-        context = Context(project, Workspace(root, list_files(root)), hop, example.stack)
+        workspace, native = Workspace(root, list_files(root)), Proofs() if example.native else None
+        context = Context(project, workspace, hop, example.stack, native=native)
         for path in context.paths:
             context.read(path)  # the folder is gone when the caller looks
         run_codemods([codemod], context)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from codemods.mmdet.imports import CARRIED, imports_from, is_carried
 from codemods.to_3.carry.reasons import Reason, Side, class_reasons, file_reasons, lacking_names
+from codemods.to_3.native.choice import choose_native
 from codemods.to_3.plugin_code import OwnClass, old_files, own_classes
 from migrate.api import Config, Context, resolved_configs, typed_dicts
 
@@ -39,18 +40,21 @@ def model_types(config: Config) -> set[str]:
 
 def carried_parts(context: Context) -> CarriedParts:
     old = frozenset(filter(context.selected, context.scan.fact(old_files)))
-    classes = own_classes(context)
-    reasons = [
+    classes, choice = own_classes(context), context.scan.fact(choose_native)
+    reasons = [Reason(Side.MODEL, path, 1, why) for path, why in choice.refused.items()]
+    reasons += [
         reason
         for own in classes
         if own.info.file.path in old
         for reason in class_reasons(context, own)
+        if not (reason.side is Side.MODEL and choice.converts(own))
         if reason.side is Side.MODEL or not _is_unused(context, own)
     ]
     models = [own for own in classes if _is_model_code(own)]
     with_models = {own.info.file.path for own in models}
     for file in filter(None, map(context.python, sorted(old))):
-        reasons += file_reasons(context, file, file.path in with_models)
+        has_old_models = file.path in with_models and file.path not in choice.files
+        reasons += file_reasons(context, file, has_old_models)
 
     configs = {p: c for p, c in resolved_configs(context).items() if "model" in c}
     named = {path: model_types(config) for path, config in configs.items()}

@@ -29,7 +29,7 @@ def losses(pair: Pair) -> Verdict:
     old = _comparable(pair, "steps")[0]["losses"]
     if not any(all(map(math.isfinite, one.values())) for one in old):
         return not_checked("the old losses are not finite with random weights")
-    wrong = list(map(_unequal_losses, old, new))
+    wrong = list(map(unequal_losses, old, new))
     if all(wrong):
         before, after = ({key: one[0].get(key, "absent") for key in wrong[0]} for one in (old, new))
         return different("in both batches", show(before), show(after), *_leads(pair, "steps"))
@@ -45,7 +45,7 @@ def is_undecided(verdict: Verdict) -> bool:
     return verdict.detail.endswith(_TIES)
 
 
-def _unequal_losses(old: dict[str, float], new: dict[str, float]) -> list[str]:
+def unequal_losses(old: dict[str, float], new: dict[str, float]) -> list[str]:
     """A term that is logged as zero equals one that is left out."""
     keys = dict.fromkeys([*old, *new])
     return [k for k in keys if not close(old.get(k, 0), new.get(k, 0), LOSS_SHARE, LOSS_FLOOR)]
@@ -53,7 +53,7 @@ def _unequal_losses(old: dict[str, float], new: dict[str, float]) -> list[str]:
 
 def gradients(pair: Pair) -> Verdict:
     old, new = _comparable(pair, "steps")
-    if _unequal_losses(old["losses"][1], new["losses"][1]):
+    if unequal_losses(old["losses"][1], new["losses"][1]):
         return not_checked("the losses of that step differ")
     old, new = old["gradients"], new["gradients"]
     if not old and not new:
@@ -77,10 +77,10 @@ def detections(pair: Pair) -> Verdict:
     if pair.old_value("predictions") is None:
         return _uncompared(pair, "predictions", f"prediction runs; {sum(map(len, new))} detections")
     old = _comparable(pair, "predictions")[0]["images"]
-    images = [both for both in map(_contested, old, new) if any(both)]
+    images = [both for both in map(contested, old, new) if any(both)]
     if not images:
         return not_checked("neither stack detects anything with random weights")
-    wrong = [(_unmatched(before, after), _unmatched(after, before)) for before, after in images]
+    wrong = [(unmatched(before, after), unmatched(after, before)) for before, after in images]
     if all(map(any, wrong)):
         before, (gone, added) = images[0][0], wrong[0]
         detail = f"in one image, {len(gone)} of {len(before)} are gone and {len(added)} are new"
@@ -92,7 +92,7 @@ def detections(pair: Pair) -> Verdict:
     return Verdict(Status.SAME, f"{total} in {plural(len(images), 'image')}")
 
 
-def _contested(old: list[Any], new: list[Any]) -> tuple[list[Any], list[Any]]:
+def contested(old: list[Any], new: list[Any]) -> tuple[list[Any], list[Any]]:
     """Without boxes that have no area: 3.x drops them, and fills their places from further down."""
     empty = [one for one in [*old, *new] if _has_no_area(one)]
     lowest = -math.inf
@@ -106,12 +106,12 @@ def _contested(old: list[Any], new: list[Any]) -> tuple[list[Any], list[Any]]:
 
 def _has_no_area(one: Any) -> bool:
     box = one["box"]
-    return (
-        isinstance(one["label"], int) and len(box) == 4 and (box[2] == box[0] or box[3] == box[1])
-    )
+    is_box = isinstance(one["label"], int) and len(box) == 4
+    is_only_a_mask = one["area"] is not None and not any(box)
+    return is_box and not is_only_a_mask and (box[2] == box[0] or box[3] == box[1])
 
 
-def _unmatched(these: list[Any], those: list[Any]) -> list[Any]:
+def unmatched(these: list[Any], those: list[Any]) -> list[Any]:
     def matches(one: Any, other: Any) -> bool:
         return (
             one["label"] == other["label"]

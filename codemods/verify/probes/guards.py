@@ -71,6 +71,18 @@ def allow_inverted_regions() -> None:
         setattr(compiled, name, lenient(getattr(compiled, name)))
 
 
+def allow_masked_convolutions() -> None:
+    """mmcv has only a GPU kernel for them, which computes what the mask leaves."""
+    import torch
+    from mmcv.ops import MaskedConv2d
+
+    def forward(layer: Any, inputs: Any, mask: Any = None) -> Any:
+        outputs = torch.nn.Conv2d.forward(layer, inputs)
+        return outputs if mask is None else outputs * (mask > 0)
+
+    MaskedConv2d.forward = forward
+
+
 def ignore_cuda() -> None:
     """For old code only: the migrated code must find the CPU by itself."""
     import torch

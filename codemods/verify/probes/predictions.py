@@ -19,11 +19,11 @@ def predict(session: Session, conditions: Conditions) -> dict[str, Any]:
     layers, operators = tracing.watch_layers(session.named("modules")), tracing.watch_operators()
     with chance.fixed(chance.CALM, np.inf):
         indices = range(min(IMAGES, len(dataset)))
-        results = [_detections(session.predict(dataset[index])) for index in indices]
+        results = [detections_of(session.predict(dataset[index])) for index in indices]
     return {"images": results, "layers": layers, "operators": operators}
 
 
-def _detections(result: Any) -> list[dict[str, Any]]:
+def detections_of(result: Any) -> list[dict[str, Any]]:
     if isinstance(result, list) and len(result) == 1 and not _is_boxes(result):
         result = result[0]
     if hasattr(result, "pred_instances"):

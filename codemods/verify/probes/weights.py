@@ -39,18 +39,23 @@ def make(
 
     if not spread:
         save()
-    _randomise(session.named("parameters"), seed)
+    calibrate(session, spread, seed)
+    torch.Tensor.backward = save
+    batch = session.collate(session.calm_samples(0, session.smallest_batch))
+    with chance.fixed(chance.CALM, np.inf):
+        yield batch
+    save()
+
+
+def calibrate(session: Session, spread: float, seed: int) -> None:
+    """Give random weights, which the next pass through the model scales."""
+    randomise(session.named("parameters"), seed)
     for name, layer in session.named("modules").items():
         if isinstance(layer, torch.nn.modules.batchnorm._BatchNorm):
             _once(layer.register_forward_pre_hook, _take_statistics)
         elif isinstance(layer, _LINEAR):
             wanted = 1 if _SCORES.search(name) else spread
             _once(layer.register_forward_hook, partial(_scale_output, wanted))
-    torch.Tensor.backward = save
-    batch = session.collate(session.calm_samples(0, session.smallest_batch))
-    with chance.fixed(chance.CALM, np.inf):
-        yield batch
-    save()
 
 
 def load(session: Session, path: Path) -> None:
@@ -68,7 +73,7 @@ def _hidden(path: Path) -> Path:
 
 
 @torch.no_grad()
-def _randomise(parameters: dict[str, Any], seed: int) -> None:
+def randomise(parameters: dict[str, Any], seed: int) -> None:
     pool = np.random.RandomState(seed).standard_normal(_POOL).astype("float32")
     for name, parameter in parameters.items():
         start = zlib.crc32(name.encode()) % _POOL

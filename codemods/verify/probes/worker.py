@@ -25,7 +25,7 @@ def main(request: dict[str, Any]) -> None:
 
 
 def _work(request: dict[str, Any], probes: Probes, results: Path) -> None:
-    config_class = _import_stack(request["package"], request["old"])
+    config_class = import_stack(request["package"], request["old"])
     probes.report(None)
 
     from .measuring import Measurement
@@ -41,7 +41,7 @@ def _work(request: dict[str, Any], probes: Probes, results: Path) -> None:
     os._exit(0)
 
 
-def _import_stack(package: str, old: bool) -> Any:
+def import_stack(package: str, old: bool) -> Any:
     if importlib.util.find_spec("yapf"):
         guards.skip_formatting()
     import cv2

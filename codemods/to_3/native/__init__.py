@@ -1,0 +1,1 @@
+"""Rewriting heads, detectors, assigners and samplers for the interfaces of mmdet 3."""

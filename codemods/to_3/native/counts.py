@@ -1,0 +1,70 @@
+"""Stock `get_targets` gave the numbers of positives and negatives; now it gives `avg_factor`."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.to_3.native.callees import converted_calls
+from codemods.to_3.native.parts import Parts
+from codemods.to_3.native.protocols import Obstacle
+from codemods.to_3.native.variables import Variables
+from migrate.api import PythonFile, dotted
+
+#: Where the two numbers stood, and how many results there were at least.
+_PLACES = {
+    "mmdet.AnchorHead": (4, 6),
+    "mmdet.ATSSHead": (5, 7),
+    "mmdet.GFLHead": (5, 7),
+    "mmdet.RepPointsHead": (5, 7),
+    "mmdet.SABLRetinaHead": (6, 8),
+    "mmdet.YOLOFHead": (2, 7),
+}
+_NEGATIVES = "sum(res.num_neg for res in self._raw_positive_infos['sampling_results'])"
+
+
+def convert_counts(file: PythonFile, parts: Parts) -> None:
+    for part, method in parts.methods(file):
+        variables = Variables(file, part, method)
+        for use in converted_calls(variables):
+            stock = use.conversion.stock or ""
+            if use.conversion.name != "get_targets" or stock not in _PLACES:
+                continue
+            targets = list(_unpackings(variables, use.call))
+            if not targets and method.name != use.method.attr:
+                raise Obstacle(f"{method.name} hands on the results of {use.method.attr} whole")
+            for names in targets:
+                _merge(variables, names, stock)
+
+
+def _unpackings(variables: Variables, call: ast.Call) -> Iterator[list[ast.expr]]:
+    for statement in variables.file.nodes(ast.Assign, variables.method):
+        target = statement.targets[0]
+        if isinstance(target, ast.Tuple | ast.List) and variables.value(statement.value) is call:
+            yield target.elts
+
+
+def _merge(variables: Variables, names: list[ast.expr], stock: str) -> None:
+    file, (place, length) = variables.file, _PLACES[stock]
+    stars = [index for index, one in enumerate(names) if isinstance(one, ast.Starred)]
+    place -= length - len(names) if stars and stars[0] <= place else 0
+    pair = names[place : place + 2] if place >= 0 else []
+    if len(pair) < 2 or not all(isinstance(one, ast.Name) for one in pair):
+        raise Obstacle(f"{variables.method.name} takes the results of get_targets apart unusually")
+    positives, negatives = (dotted(one) or "" for one in pair)
+    name = next(filter(variables.is_free, ("avg_factor", "num_samples")), positives)
+    name = name if positives != "_" else positives
+    file.splice(file.span(pair[0])[0], file.span(pair[1])[1], name)
+    merged: set[ast.AST] = set(pair)
+    for total in file.nodes(ast.BinOp, variables.method):
+        if isinstance(total.op, ast.Add) and {dotted(total.left), dotted(total.right)} == {positives, negatives}:
+            choice = file.parent(total)
+            is_choice = isinstance(choice, ast.IfExp) and dotted(choice.orelse) == positives
+            whole = choice if isinstance(choice, ast.IfExp) and is_choice else total
+            file.replace(whole, name)
+            merged |= set(ast.walk(whole))
+    for use in (one for one in variables.uses(positives) if one not in merged):
+        file.replace(use, name)
+    reads = [one for one in variables.uses(negatives) if isinstance(one.ctx, ast.Load)]
+    if {*reads} - merged:
+        if stock != "mmdet.AnchorHead":
+            raise Obstacle(f"{variables.method.name} needs the number of negatives")
+        file.insert_after(file.statement(pair[1]), f"{negatives} = {_NEGATIVES}")

@@ -1,0 +1,63 @@
+"""Methods that 3.x calls, and whose work the caller did in 2.x."""
+
+import ast
+from collections.abc import Iterator
+
+from codemods.to_3.native.parts import Part, Parts, stock_member
+from codemods.to_3.native.protocols import Kind
+from migrate.api import PythonFile
+
+_PROPOSING = '''
+def loss_and_predict(self, x, batch_data_samples, proposal_cfg=None):
+    """Compute the losses, and make proposals."""
+    return self.loss(x, batch_data_samples, proposal_cfg=proposal_cfg)
+'''
+_BOX_LOSS = '''
+def loss_and_target(self, cls_score, bbox_pred, rois, sampling_results,
+                    rcnn_train_cfg):
+    """Compute the targets of the sampled boxes, and their losses."""
+    targets = self.get_targets(sampling_results, rcnn_train_cfg)
+    losses = self.loss(cls_score, bbox_pred, rois, *targets)
+    return dict(loss_bbox=losses, bbox_targets=targets)
+'''
+_BOX_PREDICTION = '''
+def predict_by_feat(self, rois, cls_scores, bbox_preds, batch_img_metas,
+                    rcnn_test_cfg=None, rescale=False):
+    """Turn the outputs for each image into its detections."""
+    images = zip(rois, cls_scores, bbox_preds, batch_img_metas)
+    return [
+        self._predict_by_feat_single(*image, rescale, rcnn_test_cfg)
+        for image in images
+    ]
+'''
+_MASK_LOSS = '''
+def loss_and_target(self, mask_preds, sampling_results, batch_gt_instances,
+                    rcnn_train_cfg):
+    """Compute the targets of the positive boxes, and their loss."""
+    targets = self.get_targets(sampling_results, batch_gt_instances, rcnn_train_cfg)
+    labels = torch.cat([res.pos_gt_labels for res in sampling_results])
+    losses = self.loss(mask_preds, targets, labels)
+    return dict(loss_mask=losses, mask_targets=targets)
+'''
+
+
+def add_entry_points(file: PythonFile, parts: Parts) -> None:
+    for part, node in parts.in_file(file):
+        for code in _lacking(part):
+            if code is _MASK_LOSS:
+                file.require("torch")
+            file.insert_after(node.body[-1], code)
+        if part.kind is Kind.BOX and _BOX_PREDICTION in _lacking(part):
+            first = next(one for one in node.body if isinstance(one, ast.FunctionDef))
+            file.insert_before(first, "predict_box_type = 'hbox'\n\n")
+
+
+def _lacking(part: Part) -> Iterator[str]:
+    methods = part.own.info.methods
+    if part.is_rpn and "forward_train" in methods:
+        yield _PROPOSING
+    if part.kind is Kind.BOX and not stock_member("v3", part.stock("v3"), "predict_by_feat"):
+        yield from [_BOX_LOSS] if "loss" in methods else []
+        yield from [_BOX_PREDICTION] if "get_bboxes" in methods else []
+    if part.kind is Kind.MASK and "loss" in methods:
+        yield _MASK_LOSS

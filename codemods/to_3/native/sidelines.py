@@ -1,0 +1,55 @@
+"""Code that only 2.x's export, drawing and test-time augmentation ran."""
+
+import ast
+
+from codemods.mmdet.methods import SIDELINES
+from codemods.to_3.native.branches import take_arm
+from codemods.to_3.native.parts import Part, Parts, stock_member
+from codemods.to_3.native.protocols import Kind
+from codemods.to_3.plugin_code import self_uses
+from migrate.api import PythonFile, last_name
+
+#: Stock heads stopped calling these in 2.18.
+_SUPERSEDED = {"_get_points_single": 18}
+_MIXIN = "BBoxTestMixin"
+
+
+def sidelines(parts: Parts, part: Part, release: int) -> list[str]:
+    """Its methods that nothing calls in 3.x, with those that only they call."""
+    methods = part.own.info.methods
+    family = [one.own.node for one in parts if one.own.descends_from(part.own)]
+    family += [one.node for one in part.own.lineage]
+    gone = {
+        name
+        for name in methods
+        if name in SIDELINES
+        or not {"onnx", "aug"}.isdisjoint(name.split("_"))
+        or release >= _SUPERSEDED.get(name, 100)
+    }
+    bodies = [one for node in family for one in node.body if isinstance(one, ast.FunctionDef)]
+    while True:
+        needed = {use.attr for one in bodies if one.name not in gone for use in self_uses(one)}
+        served = {use.attr for one in bodies if one.name in gone for use in self_uses(one)}
+        own = (name for name in served & methods.keys() if not stock_member("v2", part.stock("v2"), name))
+        more = {name for name in own if name.startswith("_")} - needed - gone
+        if not more:
+            return [name for name in methods if name in gone - needed]
+        gone |= more
+
+
+def remove_sidelines(file: PythonFile, parts: Parts, release: int) -> None:
+    for part, node in parts.in_file(file):
+        names = sidelines(parts, part, release)
+        for member in node.body:
+            if isinstance(member, ast.AsyncFunctionDef) or getattr(member, "name", "") in names:
+                file.remove(member, comments=True)
+        mixins = [base for base in node.bases[1:] if last_name(base) == _MIXIN]
+        for base in mixins if part.kind is Kind.DENSE else ():
+            before = node.bases[node.bases.index(base) - 1]
+            file.splice(file.span(before)[1], file.span(base)[1], "")
+    for call in file.calls("torch.onnx.is_in_onnx_export"):
+        above = file.parent(call)
+        if isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Not):
+            take_arm(file, above, True)
+        else:
+            take_arm(file, call, False)

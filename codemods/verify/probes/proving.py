@@ -1,0 +1,110 @@
+"""The losses, gradients and detections of bare models on one made-up batch.
+
+The old stack scales the weights, and the new one takes them over.
+"""
+
+from __future__ import annotations
+
+import importlib
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from . import chance, guards, tracing, weights
+from .batches import Batch, sections
+from .isolation import Probes
+from .predictions import detections_of
+from .session import Session
+from .worker import import_stack
+
+_COUNTS = ("nms_pre", "nms_post", "max_num", "max_per_img", "num")
+_LOADED = ("pretrained", "teacher_ckpt")
+
+
+class _Bare(Session):
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+
+def main(request: dict[str, Any]) -> dict[str, Any]:
+    tracing.set_root(str(Path.cwd()))
+    guards.protect(request["project"])
+    warnings.simplefilter("ignore")
+    config_class = import_stack("mmdet", request["old"])
+    guards.allow_masked_convolutions()
+    guards.allow_inverted_regions()
+    for module in request["modules"]:
+        importlib.import_module(module)
+    probes, results = Probes(Path.cwd(), request["limit"], request["memory"]), {}
+    for config, name in request["configs"].items():
+        measure = partial(_measure, config_class, config, Path(name), request["old"])
+        results[config] = probes.run(Path(name).with_suffix(".json"), measure)
+    return results
+
+
+def _measure(config_class: Any, config: str, path: Path, is_old: bool) -> dict[str, Any]:
+    cfg = config_class.fromfile(config)
+    model = _build(cfg, is_old)
+    session, batch = _Bare(model), Batch(cfg, is_old)
+    chance.switch_off_dropout(session.named("modules").values())
+    model.train()
+    with chance.fixed(chance.CALM, np.inf):
+        if is_old:
+            weights.calibrate(session, 0.5, 0)
+            with torch.no_grad():
+                batch.losses(model)
+            sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
+            torch.save((sizes, session.named("buffers")), path)
+        _restore(session, *torch.load(path))
+        terms = {key: _total(value) for key, value in batch.losses(model).items() if "loss" in key}
+        sum(terms.values()).backward()
+        model.eval()
+        with torch.no_grad():
+            found = [detections_of(one) for one in batch.predictions(model)]
+    parameters = session.named("parameters")
+    return {
+        "parameters": {name: list(one.shape) for name, one in parameters.items()},
+        "losses": {key: float(value) for key, value in terms.items()},
+        "gradients": {name: float(one.grad.norm()) for name, one in parameters.items() if one.grad is not None},
+        "detections": found,
+    }
+
+
+@torch.no_grad()
+def _restore(session: Session, sizes: dict[str, float], buffers: dict[str, Any]) -> None:
+    """Scaled random weights follow from their names and norms, so no large file is needed."""
+    weights.randomise(session.named("parameters"), 0)
+    for name, parameter in session.named("parameters").items():
+        parameter *= float(f"{sizes.get(name, 1) / parameter.norm().item():.3g}")
+    for name, buffer in session.named("buffers").items():
+        if name in buffers and buffers[name].shape == buffer.shape:
+            buffer.copy_(buffers[name])
+
+
+def _total(value: Any) -> Any:
+    return value.mean() if torch.is_tensor(value) else sum(one.mean() for one in value)
+
+
+def _build(cfg: Any, is_old: bool) -> Any:
+    outside = {key: cfg.get(key) for key in ("train_cfg", "test_cfg") if is_old and key in cfg}
+    for section in sections([cfg.model, outside]):
+        for key, value in list(section.items()):
+            if key in _LOADED or (key == "init_cfg" and "Pretrained" in str(value)):
+                section[key] = None
+            elif key in _COUNTS and isinstance(value, int) and value >= 100:
+                section[key] = value // (16 if value >= 500 else 8)
+    if is_old:
+        return importlib.import_module("mmdet.models").build_detector(cfg.model, **outside)
+    importlib.import_module("mmdet.utils").register_all_modules()
+    importlib.import_module("mmengine").MessageHub.get_current_instance().update_info_dict(
+        dict(epoch=0, iter=0)
+    )
+    model = importlib.import_module("mmdet.registry").MODELS.build(cfg.model)
+    for name, part in model.named_children():  # the runner would; the backbone's takes long
+        if name != "backbone" and hasattr(part, "init_weights") and not hasattr(model, "detector"):
+            part.init_weights()
+    return model
