@@ -8,10 +8,13 @@ from codemods import catalog
 from codemods.to_3.carry.choice import Carrying, carried_folder, carried_release, what_to_carry
 from codemods.to_3.plugin_code import is_old
 from migrate.api import Context, Shape
+from migrate.errors import UsageError
 from migrate.schedule import Route, Stage
 
 
 def choose_route(scan: Context, chosen: set[str]) -> Route:
+    if scan.native and scan.project.shape is Shape.FORK:
+        raise UsageError("a fork keeps its own heads; `migrate extract --native` rewrites them")
     hops = {2: [Stage(scan.project, catalog.TO_2)]}
     if scan.target > 2:
         hops[3] = _to_3(scan, chosen)

@@ -52,7 +52,8 @@ class Options:
         pairs = [("--to", self.target), ("--from", self.origin), ("--stack", self.stack)]
         pairs += [*(("--only", one) for one in self.only), *(("--skip", one) for one in self.skip)]
         given = (pair for pair in (*pairs, ("--upstream", self.upstream)) if pair[1])
-        return tuple(str(word) for pair in given for word in pair)
+        flags = tuple(str(word) for pair in given for word in pair)
+        return (*flags, "--native") if self.native else flags
 
 
 @contextmanager

@@ -89,7 +89,7 @@ class DetectorAdapter(BaseModel):
         fields = {name: [batch_field(samples, name, inputs.device)] for name in self._test_fields}
         options = dict(fields, return_loss=False, rescale=rescale)
         results = self.detector.forward([inputs], [self._metas(inputs, samples)], **options)
-        if len(samples) == 1 and _is_one_result(results):
+        if len(samples) == 1 and is_one_result(results):
             results = [results]
         return [add_result(sample, result) for sample, result in zip(samples, results)]
 
@@ -102,7 +102,7 @@ class DetectorAdapter(BaseModel):
         return [{"img_norm_cfg": norm, **meta} for meta in image_metas(samples, inputs.shape[1])]
 
 
-def _is_one_result(results: Any) -> bool:
+def is_one_result(results: Any) -> bool:
     """Early releases tested one image at a time, and gave its result bare."""
     return not isinstance(results, list) or len(results) != 1
 

@@ -11,6 +11,7 @@ from migrate.cli.checkpoint import checkpoint
 from migrate.cli.codemods import codemods
 from migrate.cli.env import env
 from migrate.cli.explain import explain
+from migrate.cli.extract import extract
 from migrate.cli.undo import undo
 from migrate.cli.upgrade import upgrade
 from migrate.cli.verify import verify
@@ -54,5 +55,5 @@ def main() -> None:
     """
 
 
-for command in (upgrade, undo, env, verify, batch, checkpoint, codemods, explain):
+for command in (upgrade, extract, undo, env, verify, batch, checkpoint, codemods, explain):
     main.add_command(command)

@@ -71,6 +71,11 @@ def planning_options(command: Command) -> Command:
     return command
 
 
+def release_options(command: Command) -> Command:
+    """`--from` and `--stack`."""
+    return _OPTIONS[1](_OPTIONS[2](command))
+
+
 def writing_options(command: Command) -> Command:
     yes = click.option("--yes", "-y", is_flag=True, help="Apply after the report, without asking.")
     return click.option("--dry-run", is_flag=True, help="Only report.")(yes(command))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from migrate.cli.interpreter_options import native_options, read_interpreters
 from migrate.cli.options import planning_options, read_options, writing_options
 from migrate.errors import MigrateError, UsageError
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @planning_options
+@native_options
 @writing_options
 @click.option(
     "--commit", is_flag=True, help="Apply on a new git branch, one commit for each codemod."
@@ -45,6 +47,9 @@ if TYPE_CHECKING:
 )
 def upgrade(
     path: Path,
+    native: bool,
+    python: str | None,
+    old_python: str | None,
     dry_run: bool,
     yes: bool,
     commit: bool,
@@ -56,11 +61,14 @@ def upgrade(
     """Show what migrating PATH would change, then apply it.
 
     PATH is a project, a folder in one, or one config. On a terminal you are asked before anything
-    is written; elsewhere only --yes writes. None of the project's code is run.
+    is written; elsewhere only --yes writes. The project's code is run only with --python.
     """
     from migrate.cli.progress import progress_bar
     from migrate.cli.prompt import user_agrees
     from migrate.planner import make_plan
+    from migrate.project import Proofs
+    from migrate.report.outline import printable
+    from migrate.scan.recogniser import toolbox_part
     from migrate.scan.root import locate
     from migrate.scan.settings import read_settings
     from migrate.store.branch import Branch, check_name
@@ -74,7 +82,10 @@ def upgrade(
         raise UsageError("--branch needs --commit")
     if name is not None:
         check_name(name)
-    options = read_options(**planning)
+    options = replace(read_options(**planning), native=Proofs() if native else None)
+    if native and options.target == 2:
+        raise UsageError("--native needs --to 3")
+    pythons = read_interpreters(native, python, old_python)
     root, _ = locate(path)
     if yes and recover(root):
         click.echo("An earlier run was interrupted while writing; it has been undone.", err=True)
@@ -84,15 +95,20 @@ def upgrade(
         branch = Branch(root, name or f"migrate-to-{options.target or read_settings(root).target}")
         branch.check()
 
-    with progress_bar() as advance:
-        plan = make_plan(path, options, advance)
+    if pythons:
+        plan = toolbox_part("proof")(path, options, *pythons, lambda step: click.echo(printable(step), err=True))
+        proving = ("--python", str(pythons[0].path), "--old-python", str(pythons[1].path))
+        plan = replace(plan, flags=(*options.as_flags(), *proving))
+    else:
+        with progress_bar() as advance:
+            plan = make_plan(path, options, advance)
     if branch:
         paths = [edit.path for edit in plan.edits]
         branch.check(paths)
         if paths and len(branch.ignored(paths)) == len(paths):
             raise MigrateError(f"the repository in {branch.top} ignores this project")
         named = ("--branch", name) if name else ()
-        plan = replace(plan, flags=(*options.as_flags(), "--commit", *named))
+        plan = replace(plan, flags=(*(plan.flags or ()), "--commit", *named))
     on_terminal = sys.stdout.isatty()
     asks = bool(plan.edits and on_terminal and sys.stdin and sys.stdin.isatty())
     asks = asks and not (yes or dry_run)

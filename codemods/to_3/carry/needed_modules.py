@@ -10,11 +10,13 @@ from codemods.mmdet.release import Release, listed_names
 from migrate.api import PythonFile
 
 
-def _built_types(file: PythonFile) -> Iterator[str]:
+def built_types(file: PythonFile, within: ast.AST | None = None) -> Iterator[str]:
     """The types that code builds by name, such as the defaults of its arguments."""
-    yield from config_files.stated_types(file)
-    for text in file.nodes(ast.Constant):
+    stated = {value for key, value, _ in config_files.entries(file) if key == "type"}
+    for text in file.nodes(ast.Constant, within):
         match file.parent(text):
+            case _ if text in stated:
+                yield str(text.value)
             case ast.Assign(
                 [ast.Attribute(attr="type") | ast.Subscript(slice=ast.Constant("type"))]
             ):
@@ -62,7 +64,7 @@ class NeededModules:
         self, file: PythonFile, leaving: tuple[str, ...] = (), package: str = "mmdet"
     ) -> list[tuple[ast.AST, str]]:
         """Add what a file uses, and return its imports that the release does not have."""
-        self.add_types(_built_types(file))
+        self.add_types(built_types(file))
         uses = [pair for pair in mmdet_uses(file, package) if not pair[1].startswith(leaving)]
         if not self.has_data_side:
             late = {node for node, _ in uses if file.enclosing(node, ast.FunctionDef)}

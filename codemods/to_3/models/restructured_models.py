@@ -57,7 +57,7 @@ class RestructuredModels(ConfigCodemod):
             "model.bbox_head.transformer.decoder"
         ):
             _detr(config, model, model["bbox_head"])
-        elif config.has("model.panoptic_head.transformer_decoder.transformerlayers"):
+        elif model and config.has("model.panoptic_head.transformer_decoder.transformerlayers"):
             _mask_former(config, model["panoptic_head"])
         elif kind == "YOLACT" and "segm_head" in model:
             _yolact(model)

@@ -1,0 +1,1 @@
+"""`migrate extract`: a fork's own work as a plugin for stock mmdet 3."""
