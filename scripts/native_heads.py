@@ -28,14 +28,17 @@ from migrate.store.apply import apply_plan
 RUNTIMES = Path(os.environ.get("MMDET_RUNTIMES", "~/.cache/mmdet-runtimes")).expanduser()
 GROUPS = {"dense": "mmdet.models.dense_heads.", "RoI, box and mask": "mmdet.models.roi_heads."}
 ABSTRACT = ("AnchorFreeHead",)
-#: No stock config names these, so they take the place of a subclass.
+#: No plain stock config names these, so they take the place of a subclass.
 STANDS_IN_FOR = {
-    "AnchorHead": "RetinaHead",
-    "AscendAnchorHead": "AscendRetinaHead",
-    "GuidedAnchorHead": "GARetinaHead",
+    "AnchorHead": ("RetinaHead", {}),
+    "AscendAnchorHead": ("AscendRetinaHead", {}),
+    "ConvFCBBoxHead": ("Shared2FCBBoxHead", {"num_shared_fcs": 2}),
+    "GuidedAnchorHead": ("GARetinaHead", {}),
 }
 #: Others need a GPU, or are there for more than their heads.
 _UNUSUAL = re.compile(r"DCN|SyncBN|CARAFE|SAC|mmcls|Seesaw|OHEM|'FastRCNN'|'RPN'|Panoptic(FPN|Fus)")
+_WIDTHS = ("in_channels", "out_channels", "feat_channels", "conv_out_channels")
+_FIXED_WIDTH = re.compile(r"DETR|Former|DII|YOLO|SABLHead|Double|Coarse|Grid|IoUHead|HTC|SCNet|TOOD")
 
 
 def heads(release: Release) -> dict[str, str]:
@@ -68,8 +71,8 @@ def renamed_copy(release: Release, name: str, module: str) -> str:
 
 
 def small_config(configs: dict[str, Any], name: str) -> dict[str, Any]:
-    """The plainest stock config that has the head, with a smaller backbone."""
-    wanted = STANDS_IN_FOR.get(name, name)
+    """The plainest stock config that has the head, with a smaller model."""
+    wanted, options = STANDS_IN_FOR.get(name, (name, None))
     texts = {path: repr(config["model"]) for path, config in configs.items()}
     fitting = [path for path, text in texts.items() if f"'type': '{wanted}'" in text]
     best = min(fitting, key=lambda path: (bool(_UNUSUAL.search(texts[path])), len(texts[path])))
@@ -78,16 +81,27 @@ def small_config(configs: dict[str, Any], name: str) -> dict[str, Any]:
     for part in typed_dicts(model):
         if part["type"] == wanted:
             part["type"] = f"My{name}"
-            part.pop("stacked_convs", None) if name in STANDS_IN_FOR else None
+            if options is not None:
+                part.pop("stacked_convs", None)
+                part |= options
+    if teacher := model.get("teacher_config"):
+        taught = ast.literal_eval(repr(configs[teacher.removeprefix("configs/")]["model"]))
+        model["teacher_config"] = {"model": taught}
+        shrink(taught)
+    shrink(model)
+    return config | {"custom_imports": {"imports": [f"heads.{name.lower()}"]}}
+
+
+def shrink(model: dict[str, Any]) -> None:
     backbone, neck = model["backbone"], model.get("neck")
     if backbone["type"] == "ResNet" and isinstance(neck, dict) and backbone["depth"] > 34:
         if isinstance(neck.get("in_channels"), list):
             backbone["depth"], neck["in_channels"] = 18, [one // 4 for one in neck["in_channels"]]
     if backbone["type"] == "HourglassNet":
-        backbone["stage_blocks"] = [1] * len(backbone["stage_blocks"])
-    if teacher := model.get("teacher_config"):
-        model["teacher_config"] = {"model": configs[teacher.removeprefix("configs/")]["model"]}
-    return config | {"custom_imports": {"imports": [f"heads.{name.lower()}"]}}
+        backbone |= dict(stage_blocks=[1] * 6, stage_channels=[64] * 6, feat_channel=64)
+    for part in typed_dicts(model) if not _FIXED_WIDTH.search(repr(model)) else ():
+        part |= {key: 64 for key in _WIDTHS if part.get(key) == 256}
+        part |= {"num_grids": [8, 6, 4, 3, 2]} if "num_grids" in part else {}
 
 
 def write_plugin(root: Path, package: Path, chosen: dict[str, str], release: Release) -> None:

@@ -53,6 +53,7 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
                 if not statement.level and (new := new_name(statement.module or "")) != statement.module:
                     names = [" as ".join(filter(None, (a.name, a.asname))) for a in statement.names]
                     file.replace(statement, _from_import(file, statement, new, names))
+                    _join_to_its_package(file, statement, new.partition(".")[0])
             for alias in (one for plain in file.nodes(ast.Import) for one in plain.names):
                 if (new := new_name(alias.name)) != alias.name:
                     top = alias.name.partition(".")[0]
@@ -64,6 +65,15 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
             content = file.take_text()[0].encode()
         result[new_name(path, "/")] = content
     return result
+
+
+def _join_to_its_package(file: PythonFile, statement: ast.stmt, package: str) -> None:
+    block = file.block(statement)
+    match block[: block.index(statement)]:
+        case [*_, ast.ImportFrom(str(module), level=0) as above] if module.partition(".")[0] == package:
+            start, end = file.line_start((above.end_lineno or 0) + 1), file.line_start(statement.lineno)
+            if not file.text[start:end].strip():
+                file.splice(start, end, "")
 
 
 def _from_import(file: PythonFile, statement: ast.stmt, module: str, names: list[str]) -> str:

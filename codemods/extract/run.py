@@ -1,5 +1,6 @@
 """One extraction. The fork is only read; all the work happens in temporary copies."""
 
+import shlex
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from codemods.to_3.carry.reasons import Side
 from codemods.verify.proof import proven_plan
 from codemods.verify.tree import Tree
 from migrate.api import Codemod, Context, Origin, Project, PythonFile, Safety, Shape, run_codemods
-from migrate.errors import UsageError
+from migrate.errors import UnreadableFile, UsageError
 from migrate.extraction import Extraction, Request
 from migrate.plan import Advice, FileEdit, Finding, Plan
 from migrate.planner import Options, make_plan, without_collecting_cycles
@@ -32,7 +33,7 @@ from migrate.workspace import Workspace
 from migrate.workspace.files import list_files
 
 _SUPPORT = "mmdet_compat"
-_BUILDERS = ("mmdet.models.builder.build_detector", "mmdet.datasets.builder.build_dataset")
+_BUILDERS = ("mmdet.models.build_detector", "mmdet.datasets.builder.build_dataset")
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,6 @@ def extract(request: Request, progress: Callable[[str], None]) -> Extraction:
 
 
 def _next_steps(request: Request, fork: Path) -> Advice:
-    import shlex
-
     out, old = shlex.quote(str(request.out)), shlex.quote(str(fork))
     verify = f"migrate verify {out} --old-project {old} --python NEW --old-python OLD"
     return Advice("Install the plugin beside mmdet 3, and compare it with the fork.", (f"pip install -e {out}", verify))
@@ -107,11 +106,12 @@ class _Work:
 
     def findings(self, made: _Made) -> list[Finding]:
         """What the hop to 2 left open in code that has come along. Lines count in the fork."""
+        said = {one.message for one in made.plan.findings}
         places = {self.definitions.original_path(one.file): place for one, place in made.places.items()}
         return [
             replace(one, path=places[one.path], line=1, message=f"{one.message} (in the fork, {one.path}:{one.old_line or 1})")
             for one in self.first_hop.findings
-            if one.safety is Safety.MANUAL and one.path in places
+            if one.safety is Safety.MANUAL and one.path in places and one.message not in said
         ]
 
     def as_plugin(self, chosen: Chosen) -> _Made | str:
@@ -156,6 +156,10 @@ class _Work:
         needed.add_types(chosen.types)
         for name in _BUILDERS:
             needed.add_name(name)
+        # Early code looks types up in a package, as in `getattr(ops, layer_type)`.
+        for package in filter(needed.release.is_package, sorted(needed.modules)):
+            for name in sorted(chosen.types):
+                needed.add_name(f"{package}.{name}")
         sources = needed.sources() | {"mmdet/__init__.py": f"__version__ = '{needed.release.version}'\n"}
         files = moved({path: text.encode() for path, text in sources.items()}, {"mmdet": self.name}, set())
         root, workspace = self.scratch / "renamed" / self.name, _workspace(self.copy)
@@ -190,8 +194,6 @@ class _AddBridge(Codemod):
 
 
 def _parses(release: Release, module: str) -> bool:
-    from migrate.api import UnreadableFile
-
     try:
         return bool(release.file(module))
     except UnreadableFile:

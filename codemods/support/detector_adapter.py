@@ -7,6 +7,7 @@ from typing import Any, Sequence
 import torch
 from mmdet.registry import MODELS, TASK_UTILS
 from mmdet2.models import build_detector
+from mmdet2.models.builder import DETECTORS
 from mmengine import ConfigDict, DefaultScope
 from mmengine.model import BaseModel, BaseModule
 
@@ -14,6 +15,7 @@ from .fp16 import wrap_fp16_model
 from .results import add_result
 from .samples import batch_field, image_metas
 
+ADAPTER_OPTIONS = ("data_preprocessor", "fields", "test_fields")
 LIBRARIES = ("mmdet", "mmcv", "mmengine", "torch")
 
 
@@ -100,6 +102,17 @@ class DetectorAdapter(BaseModel):
             if hasattr(preprocessor, key):
                 norm[key] = getattr(preprocessor, key).flatten().cpu().numpy()
         return [{"img_norm_cfg": norm, **meta} for meta in image_metas(samples, inputs.shape[1])]
+
+
+class _Nested:
+    """For 2.x code that builds a second model, such as a teacher, from a migrated config."""
+
+    def __new__(cls, detector: str, **options: Any) -> Any:
+        own = {key: options[key] for key in options.keys() - {*ADAPTER_OPTIONS}}
+        return build_detector(ConfigDict(_with_own_classes(dict(own, type=detector))))
+
+
+DETECTORS.module_dict.update(DetectorAdapter=_Nested, ForkDetector=_Nested)
 
 
 def is_one_result(results: Any) -> bool:

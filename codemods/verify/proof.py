@@ -153,8 +153,10 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     before, after = old["parameters"], new["parameters"]
     if names := [name for name in {**before, **after} if before.get(name) != after.get(name)]:
         yield f"it has other parameters: {some(names)}"
-    for key in unequal_losses(old["losses"], new["losses"]):
-        yield f"{key} is {show(new['losses'].get(key))}, and was {show(old['losses'].get(key))}"
+    # 3.x's detectors put this before the losses of an RPN that do not say whose they are.
+    before, after = ({k.removeprefix("rpn_"): v for k, v in one["losses"].items()} for one in (old, new))
+    for key in unequal_losses(before, after):
+        yield f"{key} is {show(after.get(key))}, and was {show(before.get(key))}"
     before, after = old["gradients"], new["gradients"]
     floor = 1e-5 * max(before.values(), default=0)
     for name in reversed({**before, **after}):

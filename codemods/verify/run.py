@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from codemods.verify.choose import Choice, choose_configs
@@ -27,7 +28,11 @@ from migrate.versions import parse_version, series
 def verify(request: Request, progress: Callable[[str], None]) -> Verification:
     root, scope = locate(request.path)
     tree = Tree(root)
-    past = find_past(root, tree.state, request.old_revision) if request.old_python else None
+    before, past = tree, None
+    if request.old_project:
+        before, past = Tree(locate(request.old_project)[0]), Past(str(request.old_project), {})
+    elif request.old_python:
+        past = find_past(root, tree.state, request.old_revision)
     choice = _choose(request, tree, scope)
     stack = Stack.survey(request.python)
     old_stack = Stack.survey(request.old_python) if request.old_python else None
@@ -36,22 +41,23 @@ def verify(request: Request, progress: Callable[[str], None]) -> Verification:
 
     with tempfile.TemporaryDirectory(prefix="migrate-verify-") as name:
         scratch = Path(name).resolve()
-        if scratch.is_relative_to(root):
+        if scratch.is_relative_to(root) or scratch.is_relative_to(before.root):
             raise UsageError(f"the temporary folder {scratch} is inside the project; set TMPDIR")
         bench = Bench(root, scratch, request)
         old = None
         if past and old_stack:
             result.old = f"{old_stack}, from {past.source}"
             progress(f"Running the old project: {', '.join(choice.configs)}")
-            old = _measure_old(bench, tree, past, old_stack, choice.configs, loaded, result.notes)
+            there = replace(bench, project=before.root)
+            old = _measure_old(there, before, past, old_stack, choice.configs, loaded, result.notes)
             result.compared = old.furthest > 0
         side = Side(Tree(copy_project(root, scratch / "new", {}), tree), stack, is_old=False)
         kernels = build_kernels(bench, side, progress)
-        kernels += check_replacements(bench, side, past, progress)
+        kernels += check_replacements(bench, side, past if before is tree else None, progress)
         progress(f"Running the migrated project: {', '.join(choice.configs)}")
         jobs = [Job(config, old.configs[config] if old else None) for config in choice.configs]
         new = bench.measure(side, jobs, loaded)
-        if old_stack and "mmdet" in old_stack.versions and not tree.project.package_path:
+        if old_stack and "mmdet" in old_stack.versions and not before.project.package_path:
             release = parse_version(old_stack.versions["mmdet"])
             new = with_converted_weights(bench, side, jobs, new, release)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -112,18 +113,16 @@ def _summary(result: Extraction, page: Page) -> None:
 
 
 def _differences(result: Extraction, page: Page) -> None:
-    groups = {
-        title: [one for one in result.differences if one.kind == kind and one.place]
-        for kind, title in _HEADINGS.items()
-    }
-    groups["Left behind"] = [one for one in result.differences if not one.place]
-    for title, group in groups.items():
-        if group:
-            page.heading(title, "" if group[0].place else "no chosen config leads to them")
+    for kind, title in _HEADINGS.items():
+        if group := [one for one in result.differences if one.kind == kind and one.place]:
+            page.heading(title)
         for one in group:
-            detail = one.detail if one.place else ": ".join(filter(None, (one.kind, one.detail)))
-            place = f"  {one.path}:{one.line}" + (f" → {one.place}" if one.place else "")
-            page.line((f"  {one.name}", "bold"), (place, "cyan"), f"  {detail}".rstrip())
+            place = f"  {one.path}:{one.line} → {one.place}"
+            page.line((f"  {one.name}", "bold"), (place, "cyan"), f"  {one.detail}".rstrip())
+    if left := [one for one in result.differences if not one.place]:
+        page.heading("Left behind", "no chosen config leads to them")
+    for (path, kind), same in groupby(left, lambda one: (one.path, one.kind)):
+        page.line((f"  {path}", "cyan"), f"  {kind}: {', '.join(one.name for one in same)}")
 
 
 def _as_data(result: Extraction) -> dict[str, Any]:

@@ -21,6 +21,12 @@ from migrate.errors import UsageError
     "before the migration.",
 )
 @click.option(
+    "--old-project",
+    metavar="FORK",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Compare with this folder, from which PATH was extracted.",
+)
+@click.option(
     "--config",
     "configs",
     metavar="FILE",
@@ -56,6 +62,7 @@ def verify(
     python: str,
     old_python: str | None,
     old_rev: str | None,
+    old_project: Path | None,
     configs: tuple[Path, ...],
     checkpoint: Path | None,
     download: bool,
@@ -81,11 +88,13 @@ def verify(
 
     if old_rev and not old_python:
         raise UsageError("--old-rev needs --old-python")
+    if old_project and (old_rev or not old_python):
+        raise UsageError("--old-project needs --old-python, and excludes --old-rev")
     if checkpoint and len(configs) != 1 and not path.is_file():
         raise UsageError("--checkpoint needs the one config that it belongs to, as --config")
     new = Interpreter.find(python)
     old = Interpreter.find(old_python, "--old-python") if old_python else None
-    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit, memory)
+    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit, memory, old_project)
     result = toolbox_part("verify")(request, lambda step: click.echo(printable(step), err=True))
     if form == "json":
         click.echo(json.dumps(report.as_data(result), indent=2))

@@ -21,6 +21,8 @@ class Request:
     """CPU seconds for each probe."""
     memory: float = 8
     """Gigabytes for all probes together."""
+    old_project: Path | None = None
+    """Another folder with the same configs, such as the fork that `path` was extracted from."""
 
 
 class Status(str, Enum):

@@ -1,4 +1,4 @@
-"""What 3.x passes to constructors, and reads of what they made."""
+"""What 3.x passes to constructors."""
 
 import ast
 from dataclasses import replace
@@ -25,8 +25,6 @@ def convert_constructors(file: PythonFile, parts: Parts) -> None:
             _detector(file, part, method, call, parameters)
         elif part.is_rpn and all(one.name != "num_classes" for one in parameters):
             _rpn(file, part, method, call, parameters)
-        elif call and _lacks_class_loss(part, call):
-            file.insert_after(file.statement(call), "self.loss_cls = None  # prediction looks at it")
 
 
 def _parent(part: Part, call: ast.Call) -> str | None:
@@ -34,11 +32,6 @@ def _parent(part: Part, call: ast.Call) -> str | None:
     upward = call.func.value  # type: ignore[attr-defined]
     after = last_name(upward.args[0]) if upward.args else part.own.info.name
     return None if part.owner("__init__", after) else next(iter(part.stock("v2", after)), None)
-
-
-def _lacks_class_loss(part: Part, call: ast.Call) -> bool:
-    is_bare = _parent(part, call) in ("mmdet.BaseDenseHead", "mmdet.SSDHead")
-    return is_bare and part.own.defined().isdisjoint(("loss_cls", "get_bboxes", "_get_bboxes_single"))
 
 
 def _with(parameters: list[Parameter], added: Parameter) -> list[Parameter]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from codemods.to_3.native.callees import converted_calls
-from codemods.to_3.native.parts import Parts
+from codemods.to_3.native.parts import Parts, stock_member
 from codemods.to_3.native.protocols import Obstacle
 from codemods.to_3.native.variables import Variables
 from migrate.api import PythonFile, dotted
@@ -18,14 +18,21 @@ _PLACES = {
     "mmdet.SABLRetinaHead": (6, 8),
     "mmdet.YOLOFHead": (2, 7),
 }
+_SINGLE = "_get_targets_single"
+_WITH_SAMPLING_RESULT = ("mmdet.ATSSHead", "mmdet.GFLHead")
 _NEGATIVES = "sum(res.num_neg for res in self._raw_positive_infos['sampling_results'])"
 
 
 def convert_counts(file: PythonFile, parts: Parts) -> None:
     for part, method in parts.methods(file):
         variables = Variables(file, part, method)
+        _return_sampling_result(variables)
         for use in converted_calls(variables):
             stock = use.conversion.stock or ""
+            if use.conversion.name == _SINGLE and stock in _WITH_SAMPLING_RESULT:
+                for names in _unpackings(variables, use.call):
+                    end = file.span(names[-1])[1]
+                    file.splice(end, end, ", _")
             if use.conversion.name != "get_targets" or stock not in _PLACES:
                 continue
             targets = list(_unpackings(variables, use.call))
@@ -33,6 +40,18 @@ def convert_counts(file: PythonFile, parts: Parts) -> None:
                 raise Obstacle(f"{method.name} hands on the results of {use.method.attr} whole")
             for names in targets:
                 _merge(variables, names, stock)
+
+
+def _return_sampling_result(variables: Variables) -> None:
+    """Their `get_targets` now counts by it."""
+    file, part, conversion = variables.file, variables.part, variables.conversion
+    caller = stock_member("v2", part.stock("v2"), "get_targets")
+    if not (conversion and conversion.name == _SINGLE and caller) or part.owner("get_targets"):
+        return
+    sampled = [file.statement(one) for one in file.calls_named("sample", within=variables.method)]
+    match variables.method.body[-1], sampled:
+        case ast.Return(ast.Tuple([*_, last])), [ast.Assign([ast.Name(name)])] if caller[0] in _WITH_SAMPLING_RESULT:
+            file.splice(file.span(last)[1], file.span(last)[1], f", {name}")
 
 
 def _unpackings(variables: Variables, call: ast.Call) -> Iterator[list[ast.expr]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from codemods.to_3.native.parts import Part, Parts, stock_member
 from codemods.to_3.native.protocols import Kind
-from migrate.api import PythonFile
+from migrate.api import PythonFile, last_name
 
 _PROPOSING = '''
 def loss_and_predict(self, x, batch_data_samples, proposal_cfg=None):
@@ -47,9 +47,21 @@ def add_entry_points(file: PythonFile, parts: Parts) -> None:
             if code is _MASK_LOSS:
                 file.require("torch")
             file.insert_after(node.body[-1], code)
-        if part.kind is Kind.BOX and _BOX_PREDICTION in _lacking(part):
-            first = next(one for one in node.body if isinstance(one, ast.FunctionDef))
+        first = next((one for one in node.body if isinstance(one, ast.FunctionDef)), None)
+        if first and _BOX_PREDICTION in _lacking(part):
             file.insert_before(first, "predict_box_type = 'hbox'\n\n")
+        if first and _lacks_class_loss(parts, part):
+            file.insert_before(first, "loss_cls = None  # prediction looks at it\n\n")
+
+
+def _lacks_class_loss(parts: Parts, part: Part) -> bool:
+    """It computes that loss without a module, as SSD does, and predicts with stock code."""
+    family = [one for one in parts if one.own.descends_from(part.own)]
+    if any(one.defined & {"loss_cls", "get_bboxes", "_get_bboxes_single"} for one in family):
+        return False
+    calls = part.own.info.file.calls_named("super", within=part.own.node)
+    skipped = {last_name(one.args[0]) for one in calls if one.args}
+    return "mmdet.SSDHead" in part.stock("v2") or "AnchorHead" in skipped
 
 
 def _lacking(part: Part) -> Iterator[str]:

@@ -16,6 +16,7 @@ BUILDERS = {
     **dict.fromkeys(("build_iou_calculator", "build_match_cost"), "TASK_UTILS"),
 }
 _SHAPES = ("img_shape", "ori_shape", "pad_shape")
+_RENAMED = {"anchor_generator": "prior_generator", "num_anchors": "num_base_priors"}
 _SAMPLED = {"pos_bboxes": "pos_priors", "neg_bboxes": "neg_priors"}
 
 
@@ -41,7 +42,7 @@ def convert_metas(file: PythonFile, parts: Parts) -> None:
 
 def convert_attributes(file: PythonFile, parts: Parts) -> None:
     for part, method in parts.methods(file):
-        stores = "sampling" in part.own.defined()
+        stores = "sampling" in part.defined
         for use in file.nodes(ast.Attribute, method):
             holder = file.code(use.value)
             if use.attr in _SAMPLED and holder != "self":
@@ -51,8 +52,12 @@ def convert_attributes(file: PythonFile, parts: Parts) -> None:
             elif dotted(use) == "self.sampling" and not stores and part.kind is Kind.DENSE:
                 pseudo = file.require("mmdet.models.task_modules.PseudoSampler")
                 file.replace(use, f"not isinstance(self.sampler, {pseudo})")
-            elif dotted(use) == "self.anchor_generator" and "anchor_generator" not in part.own.defined():
-                file.replace(use, "self.prior_generator")
+            elif holder == "self" and use.attr in _RENAMED.keys() - part.defined:
+                file.replace(use, f"self.{_RENAMED[use.attr]}")
+        for call in file.calls_named("responsible_flags", within=method):
+            if last_name(getattr(call.func, "value", call)) == "prior_generator" and call.args:
+                head = file.require("mmdet.models.dense_heads.YOLOV3Head")
+                file.splice(file.span(call)[0], file.span(call.args[0])[0], f"{head}.responsible_flags(self, ")
         for text in file.nodes(ast.Constant, method) if part.kind is Kind.ROI else ():
             if text.value == "mask_pred":
                 file.replace(text, file.style.adapt("'mask_preds'"))

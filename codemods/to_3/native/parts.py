@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from codemods.mmdet.target import parsed, runtime
@@ -30,6 +31,10 @@ class Part:
     is_rpn: bool
     beside: frozenset[str]
     """The types in the models that configs put it in."""
+
+    @cached_property
+    def defined(self) -> set[str]:
+        return self.own.defined()
 
     def stock(self, series: str, after: str | None = None) -> list[str]:
         """Its stock ancestors in the order of lookup; with `after`, those that follow that one."""
@@ -59,8 +64,9 @@ class Part:
         if not method:
             return None
         old = read_parameters(owner.methods[name].args, method)
-        if stock and old == stock.old == stock.new:
-            return stock if stock.name != name else None
+        if stock and stock.keeps_parameters:
+            plain = [replace(one, role=None) for one in old]
+            return Conversion(stock.name, None, plain, plain) if stock.name != name else None
         if stock:
             loss = read_parameters(parsed(_LOSS), method) if not self.is_rpn else stock.old
             old = with_roles_of(old, loss if name == "loss" else stock.old)
@@ -103,9 +109,10 @@ def stock_conversion(
 
 def _as_stock_calls_it(own: Conversion, stock: Conversion) -> Conversion:
     renamed = matched(own.old, stock.new)
-    extras = [one for one in own.old if not one.role and one.name not in renamed]
-    names = {one.name for one in stock.new}
-    new = [*stock.new, *(one for one in extras if one.name not in names)]
+    mine = {renamed.get(one.name, one.name): one for one in own.old if not one.role}
+    # The table of stock signatures only says whether there is a default.
+    new = [replace(mine.pop(one.name, replace(one, default=None)), name=one.name) for one in stock.new]
+    new += mine.values()
     return replace(own, new=with_defaults(new), renamed=renamed)
 
 

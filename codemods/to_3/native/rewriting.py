@@ -104,7 +104,7 @@ def _refuse_what_is_left(file: PythonFile, parts: Parts) -> None:
     for part, node in parts.in_file(file):
         old, new = part.stock("v2"), part.stock("v3")
         renamed = METHODS[part.kind or Kind.PLAIN]
-        own = part.own.defined() | {renamed[n].name for n in part.own.defined() & renamed.keys()}
+        own = part.defined | {renamed[n].name for n in part.defined & renamed.keys()}
         used = {use.attr for use in self_uses(node)}
         family = (one.node for one in part.own.lineage)
         called = used | {use.attr for one in family for use in self_uses(one)}

@@ -37,6 +37,11 @@ class Conversion:
     def is_batch(self) -> bool:
         return self.level is not Level.IMAGE
 
+    @property
+    def keeps_parameters(self) -> bool:
+        before, after = ([one.name for one in given if not one.star] for given in (self.old, self.new))
+        return bool(before) and before == after
+
     def old_name(self, role: Role) -> str | None:
         return next((one.name for one in self.old if one.role is role), None)
 

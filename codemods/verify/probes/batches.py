@@ -8,7 +8,6 @@ from typing import Any, Iterator
 import numpy as np
 import torch
 
-SIDE = 256
 #: Not square, and scaled unevenly, so that no two of their numbers can be swapped unnoticed.
 _SHAPES = (((250, 230), (200, 192)), ((216, 254), (160, 200)))
 _BOXES = (
@@ -26,9 +25,9 @@ def sections(value: Any) -> Iterator[Any]:
 
 
 class Batch:
-    def __init__(self, cfg: Any, is_old: bool) -> None:
-        self.is_old = is_old
-        noise = np.random.RandomState(0).standard_normal((2, 3, SIDE, SIDE))
+    def __init__(self, cfg: Any, is_old: bool, side: int) -> None:
+        self.is_old, self.side = is_old, side
+        noise = np.random.RandomState(0).standard_normal((2, 3, self.side, self.side))
         self.images = torch.from_numpy(noise).float()
         loading = cfg.data.train if is_old else cfg.train_dataloader
         steps = {str(one.get("type")): one for one in sections(loading)}
@@ -62,8 +61,8 @@ class Batch:
         return dict(
             img_shape=(height, width, *channels),
             ori_shape=(old_height, old_width, *channels),
-            pad_shape=(SIDE, SIDE, *channels),
-            batch_input_shape=(SIDE, SIDE),
+            pad_shape=(self.side, self.side, *channels),
+            batch_input_shape=(self.side, self.side),
             scale_factor=np.float32(scale * 2) if self.is_old else scale,
             border=np.float32([0, height, 0, width]),
             flip=False,
@@ -73,12 +72,12 @@ class Batch:
     def _annotations(self, index: int) -> dict[str, Any]:
         boxes = torch.tensor(_BOXES[index])
         found = dict(gt_bboxes=boxes, gt_labels=(torch.arange(len(boxes)) + index) % self.classes)
-        drawn = np.zeros((len(boxes), SIDE, SIDE), np.uint8)
+        drawn = np.zeros((len(boxes), self.side, self.side), np.uint8)
         for mask, (left, top, right, bottom) in zip(drawn, boxes.int().tolist()):
             mask[top:bottom, left:right] = np.tri(bottom - top, right - left, (right - left) // 2)
         if self.has_masks:
             home = "mmdet.core" if self.is_old else "mmdet.structures.mask"
-            found["gt_masks"] = importlib.import_module(home).BitmapMasks(drawn, SIDE, SIDE)
+            found["gt_masks"] = importlib.import_module(home).BitmapMasks(drawn, self.side, self.side)
         if self.has_segments:
             step = round(1 / self.segment_scale)
             found["gt_semantic_seg"] = torch.from_numpy(drawn.sum(0)[None, ::step, ::step].astype(int))

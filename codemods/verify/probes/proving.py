@@ -6,6 +6,7 @@ The old stack scales the weights, and the new one takes them over.
 from __future__ import annotations
 
 import importlib
+import inspect
 import warnings
 from functools import partial
 from pathlib import Path
@@ -21,6 +22,8 @@ from .predictions import detections_of
 from .session import Session
 from .worker import import_stack
 
+_SIDES = (256, 384)
+"""The second is for models that need a larger image."""
 _COUNTS = ("nms_pre", "nms_post", "max_num", "max_per_img", "num")
 _LOADED = ("pretrained", "teacher_ckpt")
 
@@ -41,16 +44,20 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
         importlib.import_module(module)
     probes, results = Probes(Path.cwd(), request["limit"], request["memory"]), {}
     for config, name in request["configs"].items():
-        measure = partial(_measure, config_class, config, Path(name), request["old"])
-        results[config] = probes.run(Path(name).with_suffix(".json"), measure)
+        for side in _SIDES if request["old"] else [torch.load(name)["side"]]:
+            measure = partial(_measure, config_class, config, Path(name), request["old"], side)
+            results[config] = probes.run(Path(name).with_suffix(".json"), measure)
+            if any(results[config].get("value", {}).get("detections", ())):
+                break
     return results
 
 
-def _measure(config_class: Any, config: str, path: Path, is_old: bool) -> dict[str, Any]:
+def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int) -> dict[str, Any]:
     cfg = config_class.fromfile(config)
     model = _build(cfg, is_old)
-    session, batch = _Bare(model), Batch(cfg, is_old)
+    session, batch = _Bare(model), Batch(cfg, is_old, side)
     chance.switch_off_dropout(session.named("modules").values())
+    _default_to_cpu(session)
     model.train()
     with chance.fixed(chance.CALM, np.inf):
         if is_old:
@@ -58,8 +65,9 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool) -> dict[s
             with torch.no_grad():
                 batch.losses(model)
             sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
-            torch.save((sizes, session.named("buffers")), path)
-        _restore(session, *torch.load(path))
+            torch.save(dict(sizes=sizes, buffers=session.named("buffers"), side=side), path)
+        saved = torch.load(path)
+        _restore(session, saved["sizes"], saved["buffers"])
         terms = {key: _total(value) for key, value in batch.losses(model).items() if "loss" in key}
         sum(terms.values()).backward()
         model.eval()
@@ -72,6 +80,14 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool) -> dict[s
         "gradients": {name: float(one.grad.norm()) for name, one in parameters.items() if one.grad is not None},
         "detections": found,
     }
+
+
+def _default_to_cpu(session: Session) -> None:
+    """Prior generators of both series make their grids on a GPU unless they are told otherwise."""
+    held = (one for layer in session.named("modules").values() for one in vars(layer).values())
+    for generator in (one for one in held if hasattr(one, "valid_flags")):
+        for _, method in inspect.getmembers(type(generator), inspect.isfunction):
+            method.__defaults__ = tuple("cpu" if one == "cuda" else one for one in method.__defaults__ or ())
 
 
 @torch.no_grad()
