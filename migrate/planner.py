@@ -16,7 +16,6 @@ from migrate.context import ENGINE, Context, Record
 from migrate.errors import UsageError
 from migrate.partial import report_late_codemods, take_back
 from migrate.plan import Finding, Plan, Reason, Safety
-from migrate.plan import Finding, Plan, Safety
 from migrate.project import Proofs
 from migrate.registry import find_codemod, load_codemods
 from migrate.scan.origin import Origin, definitions, fingerprint

@@ -38,7 +38,9 @@ STANDS_IN_FOR = {
 #: Others need a GPU, or are there for more than their heads.
 _UNUSUAL = re.compile(r"DCN|SyncBN|CARAFE|SAC|mmcls|Seesaw|OHEM|'FastRCNN'|'RPN'|Panoptic(FPN|Fus)")
 _WIDTHS = ("in_channels", "out_channels", "feat_channels", "conv_out_channels")
-_FIXED_WIDTH = re.compile(r"DETR|Former|DII|YOLO|SABLHead|Double|Coarse|Grid|IoUHead|HTC|SCNet|TOOD")
+_FIXED_WIDTH = re.compile(
+    r"DETR|Former|DII|YOLO|SABLHead|Double|Coarse|Grid|IoUHead|HTC|SCNet|TOOD"
+)
 
 
 def heads(release: Release) -> dict[str, str]:
@@ -107,7 +109,9 @@ def shrink(model: dict[str, Any]) -> None:
 def write_plugin(root: Path, package: Path, chosen: dict[str, str], release: Release) -> None:
     tree = Tree(package / ".mim/configs")
     resolved = {path: tree.resolved(path) for path in tree.configs if "_base_" not in path}
-    configs = {path: one for path, one in resolved.items() if one and "model" in one and "data" in one}
+    configs = {
+        path: one for path, one in resolved.items() if one and "model" in one and "data" in one
+    }
     for folder in ("heads", "configs"):
         (root / folder).mkdir(parents=True)
     (root / "heads/__init__.py").touch()
@@ -115,7 +119,9 @@ def write_plugin(root: Path, package: Path, chosen: dict[str, str], release: Rel
     for name, module in chosen.items():
         (root / f"heads/{name.lower()}.py").write_text(renamed_copy(release, name, module))
         settings = small_config(configs, name).items()
-        text = "".join(f"{key} = {pprint.pformat(value, sort_dicts=False)}\n" for key, value in settings)
+        text = "".join(
+            f"{key} = {pprint.pformat(value, sort_dicts=False)}\n" for key, value in settings
+        )
         (root / f"configs/{name}.py").write_text(text)
 
 
@@ -129,8 +135,12 @@ def main(out: str, *names: str) -> None:
     pythons = [Interpreter.find(str(RUNTIMES / name)) for name in ("v3", "v2")]
     plan = proven_plan(new, Options(upstream=package), *pythons, progress=lambda _: None)
     said = {(one.path, one.message) for one in plan.findings}
-    proven = {name for name in chosen if any(f"My{name} is native and proven" in m for _, m in said)}
-    carried = compare(old, plan, [f"configs/{one}.py" for one in chosen if one not in proven], *pythons)
+    proven = {
+        name for name in chosen if any(f"My{name} is native and proven" in m for _, m in said)
+    }
+    carried = compare(
+        old, plan, [f"configs/{one}.py" for one in chosen if one not in proven], *pythons
+    )
     apply_plan(plan)
     counts = Counter[tuple[str, str]]()
     for name, module in chosen.items():
@@ -138,9 +148,15 @@ def main(out: str, *names: str) -> None:
         if name not in proven:
             trouble = carried.different.get(config) or carried.unmeasured.get(config)
             verdict = "carried, and not shown equal" if trouble else "carried and equal"
-            reasons = (m for path, m in said if path == f"heads/{name.lower()}.py" and "stays 2.x" in m)
-            why = next(reasons, "").partition(": ")[2] + (f"; carried, {trouble}" if trouble else "")
-        counts[next(group for group, start in GROUPS.items() if module.startswith(start)), verdict] += 1
+            reasons = (
+                m for path, m in said if path == f"heads/{name.lower()}.py" and "stays 2.x" in m
+            )
+            why = next(reasons, "").partition(": ")[2] + (
+                f"; carried, {trouble}" if trouble else ""
+            )
+        counts[
+            next(group for group, start in GROUPS.items() if module.startswith(start)), verdict
+        ] += 1
         print(f"{name:26} {verdict:30} {why}")
     for (group, verdict), count in sorted(counts.items()):
         print(f"{group} heads: {count} {verdict}")

@@ -27,10 +27,14 @@ class Chosen:
 def choose_configs(scan: Context, definitions: Definitions, given: list[str]) -> Chosen:
     """By default those that name a class of the fork's own, or a model part that it edited."""
     everything = resolved_configs(scan)
-    whole = {path: one for path, one in everything.items() if one.has("model.type") and "data" in one}
+    whole = {
+        path: one for path, one in everything.items() if one.has("model.type") and "data" in one
+    }
     for path in given:
         if path not in whole:
-            raise UsageError(f"--config: {path} is no config with a model and data that can be read")
+            raise UsageError(
+                f"--config: {path} is no config with a model and data that can be read"
+            )
 
     def origins(value: Any) -> set[Origin]:
         return {one.origin for one in definitions.of_types(_types(value))}

@@ -9,7 +9,12 @@ from migrate.extraction import Difference
 from migrate.plan import Finding
 
 #: Stock mmdet 3 does the work of these, in every run.
-_ALWAYS_RUN = ("mmdet.apis.train", "mmdet.apis.test", "mmdet.datasets.builder", "mmdet.models.builder")
+_ALWAYS_RUN = (
+    "mmdet.apis.train",
+    "mmdet.apis.test",
+    "mmdet.datasets.builder",
+    "mmdet.models.builder",
+)
 
 
 def differences(
@@ -21,7 +26,9 @@ def differences(
     """`taken` says where in the plugin a definition is. The fork is read as it was found."""
     folder = f"{scan.project.package_path}/"
     for file in (one for one in scan.python_files() if one.path.startswith(folder)):
-        for node in (one for one in file.tree.body if isinstance(one, ast.ClassDef | ast.FunctionDef)):
+        for node in (
+            one for one in file.tree.body if isinstance(one, ast.ClassDef | ast.FunctionDef)
+        ):
             origin = scan.origin(file.path, node.name)
             module = f"mmdet/{file.path.removeprefix(folder)}".removesuffix(".py").replace("/", ".")
             one = definitions.all.get(f"{module.removesuffix('.__init__')}.{node.name}")
@@ -29,7 +36,9 @@ def differences(
             if origin is Origin.OWN:
                 yield Difference("new", node.name, file.path, node.lineno, "", place)
             elif origin is Origin.EDITED:
-                yield Difference("edited", node.name, file.path, node.lineno, _how(scan, file.path, node), place)
+                yield Difference(
+                    "edited", node.name, file.path, node.lineno, _how(scan, file.path, node), place
+                )
             elif one in causes and place:
                 assert one
                 why = f"it leads to the changed {causes[one].name}"

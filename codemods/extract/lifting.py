@@ -43,7 +43,9 @@ class Lifting:
     def is_subclass(self, one: Definition) -> bool:
         """An edited dataset keeps only its edits, since 3.3 has the rest in another form."""
         is_dataset = one.file.name.startswith("mmdet.datasets.") and one.name.endswith("Dataset")
-        is_alone = not any(other in self.causes for other in self.definitions.needs(one) if other.types)
+        is_alone = not any(
+            other in self.causes for other in self.definitions.needs(one) if other.types
+        )
         return is_dataset and is_alone and one.origin is Origin.EDITED and one.is_importable
 
     def sources(self) -> dict[str, str]:
@@ -53,7 +55,9 @@ class Lifting:
             for module, name in self.modules.items()
         }
         index = PythonFile(f"{self.package}/__init__.py", "", self.package)
-        registered = sorted((self.modules[one.file.name], self._name(one)) for one in self.lifted if one.types)
+        registered = sorted(
+            (self.modules[one.file.name], self._name(one)) for one in self.lifted if one.types
+        )
         lines = [f"from .{module} import {name}\n" for module, name in registered]
         names = [index.style.adapt(repr(name)) for _, name in registered]
         listing = f"__all__ = [{', '.join(names)}]"
@@ -96,19 +100,27 @@ class Lifting:
             if not name and isinstance(node, ast.Name) and file.scope_of(node) in (None, file.tree):
                 name = f"{source.name}.{node.id}"
             found = self.definitions.resolve(name) if name and name.startswith("mmdet.") else None
-            if not found or file.enclosing(node, ast.ClassDef) and self._is_base(file, node, found):
+            if not found or (
+                file.enclosing(node, ast.ClassDef) and self._is_base(file, node, found)
+            ):
                 continue
             if found.name in here and found.file is source:
                 file.replace(node, self._name(found))
             elif found in self.lifted:
                 file.replace(node, self._import(file, node, found))
-            elif isinstance(node, ast.Name) and node.id not in file.bindings() and file.scope_of(node) is None:
+            elif (
+                isinstance(node, ast.Name)
+                and node.id not in file.bindings()
+                and file.scope_of(node) is None
+            ):
                 file.require_as(found.qualified if node.id in bound else name or "", node.id)
         for alias, name in file.imported():
             found = self.definitions.resolve(name)
             if found in self.lifted and file.parent(file.statement(alias)) is not file.tree:
                 assert found
-                file.move_import(alias, f"{self.package}.{self.modules[found.file.name]}.{self._name(found)}")
+                file.move_import(
+                    alias, f"{self.package}.{self.modules[found.file.name]}.{self._name(found)}"
+                )
             elif found in self.lifted or (alias.name == "*" and name.startswith("mmdet.")):
                 file.drop_import(alias)
             elif getattr(file.parent(alias), "level", 0):
@@ -124,7 +136,10 @@ class Lifting:
         return name
 
     def _is_base(self, file: PythonFile, node: ast.expr, found: Definition) -> bool:
-        return isinstance(file.parent(node), ast.ClassDef) and getattr(file.parent(node), "name", "") == found.name
+        return (
+            isinstance(file.parent(node), ast.ClassDef)
+            and getattr(file.parent(node), "name", "") == found.name
+        )
 
     def _only_lifted(self, source: PythonFile) -> PythonFile:
         file = _copy(source)

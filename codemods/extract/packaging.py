@@ -50,7 +50,10 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
         if path.endswith(".py") and any(name.encode() in content for name in packages):
             file = PythonFile(path, content.decode(), path.removesuffix(".py").replace("/", "."))
             for statement in file.nodes(ast.ImportFrom):
-                if not statement.level and (new := new_name(statement.module or "")) != statement.module:
+                if (
+                    not statement.level
+                    and (new := new_name(statement.module or "")) != statement.module
+                ):
                     names = [" as ".join(filter(None, (a.name, a.asname))) for a in statement.names]
                     file.replace(statement, _from_import(file, statement, new, names))
                     _join_to_its_package(file, statement, new.partition(".")[0])
@@ -58,7 +61,9 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
                 if (new := new_name(alias.name)) != alias.name:
                     top = alias.name.partition(".")[0]
                     rebinding = f", {packages[top]} as {top}" if "." in alias.name else f" as {top}"
-                    file.replace(alias, new + (f" as {alias.asname}" if alias.asname else rebinding))
+                    file.replace(
+                        alias, new + (f" as {alias.asname}" if alias.asname else rebinding)
+                    )
             for text in file.nodes(ast.Constant) if path in is_config else ():
                 if isinstance(text.value, str) and (new := new_name(text.value)) != text.value:
                     file.replace(text, file.style.adapt(repr(new)))
@@ -70,8 +75,13 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
 def _join_to_its_package(file: PythonFile, statement: ast.stmt, package: str) -> None:
     block = file.block(statement)
     match block[: block.index(statement)]:
-        case [*_, ast.ImportFrom(str(module), level=0) as above] if module.partition(".")[0] == package:
-            start, end = file.line_start((above.end_lineno or 0) + 1), file.line_start(statement.lineno)
+        case [*_, ast.ImportFrom(str(module), level=0) as above] if (
+            module.partition(".")[0] == package
+        ):
+            start, end = (
+                file.line_start((above.end_lineno or 0) + 1),
+                file.line_start(statement.lineno),
+            )
             if not file.text[start:end].strip():
                 file.splice(start, end, "")
 
@@ -83,7 +93,9 @@ def _from_import(file: PythonFile, statement: ast.stmt, module: str, names: list
     return file.style.bracketed(head, names, indent, 0)
 
 
-def surroundings(scan: Context, name: str, stack: str, config: str, code: Iterable[PythonFile]) -> Files:
+def surroundings(
+    scan: Context, name: str, stack: str, config: str, code: Iterable[PythonFile]
+) -> Files:
     """The licences, a README and pyproject.toml."""
     root = scan.project.root
     folders = (root, (root / (scan.project.package_path or "")).parent)
@@ -94,7 +106,9 @@ def surroundings(scan: Context, name: str, stack: str, config: str, code: Iterab
         if _CREDITS.fullmatch(path.name) and path.is_file()
     }
     terms = f"The terms and credits are in {', '.join(credit)}.\n" if credit else ""
-    readme = _README.format(name=name, fork=root.name, version=scan.project.origin, terms=terms, config=config)
+    readme = _README.format(
+        name=name, fork=root.name, version=scan.project.origin, terms=terms, config=config
+    )
     pins = (stack_for(3, stack).pin(one) for one in ("mmdet", "mmcv", "mmengine"))
     project = {
         "name": name.replace("_", "-"),
@@ -107,7 +121,10 @@ def surroundings(scan: Context, name: str, stack: str, config: str, code: Iterab
         "project": project,
         "tool": {"setuptools": {"packages": {"find": {"include": [name, f"{name}.*"]}}}},
     }
-    return credit | {"README.md": readme.encode(), "pyproject.toml": tomlkit.dumps(settings).encode()}
+    return credit | {
+        "README.md": readme.encode(),
+        "pyproject.toml": tomlkit.dumps(settings).encode(),
+    }
 
 
 def _imported(code: Iterable[PythonFile], package: str) -> list[str]:
@@ -116,6 +133,7 @@ def _imported(code: Iterable[PythonFile], package: str) -> list[str]:
         name.partition(".")[0]
         for file in code
         for alias, name in file.imported()
-        if file.parent(file.statement(alias)) is file.tree and not getattr(file.parent(alias), "level", 0)
+        if file.parent(file.statement(alias)) is file.tree
+        and not getattr(file.parent(alias), "level", 0)
     }
     return sorted(DISTRIBUTIONS.get(top, top) for top in tops - known)

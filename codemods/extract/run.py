@@ -24,7 +24,7 @@ from migrate.api import Codemod, Context, Origin, Project, PythonFile, Safety, S
 from migrate.errors import UnreadableFile, UsageError
 from migrate.extraction import Extraction, Request
 from migrate.plan import Advice, FileEdit, Finding, Plan
-from migrate.planner import Options, make_plan, without_collecting_cycles
+from migrate.planner import make_plan, without_collecting_cycles
 from migrate.project import Proofs
 from migrate.scan.root import locate
 from migrate.state import STATE_FILE, State
@@ -53,7 +53,9 @@ def extract(request: Request, progress: Callable[[str], None]) -> Extraction:
     if scope or project.shape is not Shape.FORK or project.package != "mmdet":
         raise UsageError(f"{request.fork} is not the top folder of a fork with its own mmdet/")
     if project.reached > 2:
-        raise UsageError(f"{root} is on mmdet 3 already; extract from the commit before its upgrade")
+        raise UsageError(
+            f"{root} is on mmdet 3 already; extract from the commit before its upgrade"
+        )
     if request.out.is_relative_to(root):
         raise UsageError(f"{request.out} is inside the fork, which is not to be touched")
     scan = Context(project, tree.workspace, 3, request.options.stack or "official").scan
@@ -66,27 +68,40 @@ def extract(request: Request, progress: Callable[[str], None]) -> Extraction:
             made = work.as_renamed_fork(chosen, made)
     found = list(differences(scan, work.definitions, made.places, made.causes))
     first = next(iter(chosen.configs))
-    code = [PythonFile(path, text.decode(), "") for path, text in made.files.items() if path.startswith(f"{work.name}/") and path.endswith(".py")]
+    code = [
+        PythonFile(path, text.decode(), "")
+        for path, text in made.files.items()
+        if path.startswith(f"{work.name}/") and path.endswith(".py")
+    ]
     files = made.files | surroundings(scan, work.name, scan.stack, first, code)
     plan = replace(
         made.plan,
         project=replace(project, root=request.out),
-        edits=tuple(FileEdit(path, None, files[path], (), path in chosen.files) for path in sorted(files)),
+        edits=tuple(
+            FileEdit(path, None, files[path], (), path in chosen.files) for path in sorted(files)
+        ),
         findings=(*made.plan.findings, *work.findings(made), *lost_edits(scan, found, first)),
         advice=(*made.plan.advice, _next_steps(request, root)),
     )
     lines = sum(len(one.lines) for one in code)
-    return Extraction(root, work.name, plan, tuple(found), tuple(chosen.configs), chosen.others, lines)
+    return Extraction(
+        root, work.name, plan, tuple(found), tuple(chosen.configs), chosen.others, lines
+    )
 
 
 def _next_steps(request: Request, fork: Path) -> Advice:
     out, old = shlex.quote(str(request.out)), shlex.quote(str(fork))
     verify = f"migrate verify {out} --old-project {old} --python NEW --old-python OLD"
-    return Advice("Install the plugin beside mmdet 3, and compare it with the fork.", (f"pip install -e {out}", verify))
+    return Advice(
+        "Install the plugin beside mmdet 3, and compare it with the fork.",
+        (f"pip install -e {out}", verify),
+    )
 
 
 class _Work:
-    def __init__(self, request: Request, scan: Context, scratch: Path, progress: Callable[[str], None]) -> None:
+    def __init__(
+        self, request: Request, scan: Context, scratch: Path, progress: Callable[[str], None]
+    ) -> None:
         self.request, self.scan, self.scratch, self.progress = request, scan, scratch, progress
         self.name = package_name(request.out)
         self.options = replace(request.options, origin=scan.project.origin, stack=scan.stack)
@@ -98,18 +113,33 @@ class _Work:
     def _release(self) -> Release:
         workspace, folder = _workspace(self.copy), self.scan.project.package_path or ""
         texts = {path: workspace.text(path) for path in workspace.matching(f"{folder}/*.py")}
-        sources = {"mmdet" + path.removeprefix(folder): text for path, text in texts.items() if text is not None}
+        sources = {
+            "mmdet" + path.removeprefix(folder): text
+            for path, text in texts.items()
+            if text is not None
+        }
         release = Release(str(self.scan.project.origin), sources)
         broken = [module for module in release.paths if not _parses(release, module)]
         gone = {release.paths[module] for module in broken}
-        return Release(release.version, {p: t for p, t in sources.items() if p not in gone}) if gone else release
+        return (
+            Release(release.version, {p: t for p, t in sources.items() if p not in gone})
+            if gone
+            else release
+        )
 
     def findings(self, made: _Made) -> list[Finding]:
         """What the hop to 2 left open in code that has come along. Lines count in the fork."""
         said = {one.message for one in made.plan.findings}
-        places = {self.definitions.original_path(one.file): place for one, place in made.places.items()}
+        places = {
+            self.definitions.original_path(one.file): place for one, place in made.places.items()
+        }
         return [
-            replace(one, path=places[one.path], line=1, message=f"{one.message} (in the fork, {one.path}:{one.old_line or 1})")
+            replace(
+                one,
+                path=places[one.path],
+                line=1,
+                message=f"{one.message} (in the fork, {one.path}:{one.old_line or 1})",
+            )
             for one in self.first_hop.findings
             if one.safety is Safety.MANUAL and one.path in places and one.message not in said
         ]
@@ -141,12 +171,16 @@ class _Work:
         packages = {one: f"{self.name}.{one}" for one in (CARRIED, _SUPPORT)}
         files = moved(_read(root), packages, set(chosen.files))
         findings = [
-            replace(one, path=f"{self.name}/{one.path}") if one.path.startswith(tuple(packages)) else one
+            replace(one, path=f"{self.name}/{one.path}")
+            if one.path.startswith(tuple(packages))
+            else one
             for one in (*context.located_findings(), *plan.findings)
         ]
         outcome = plan.outcome.replace(f"{CARRIED}/", f"{self.name}/{CARRIED}/")
         places = {one: f"{self.name}/{lifting.modules[one.file.name]}.py" for one in lifting.lifted}
-        return _Made(files, replace(plan, findings=tuple(findings), outcome=outcome), places, lifting.causes)
+        return _Made(
+            files, replace(plan, findings=tuple(findings), outcome=outcome), places, lifting.causes
+        )
 
     def as_renamed_fork(self, chosen: Chosen, why: str) -> _Made:
         """The modules that the configs need, with the fork's edits in place, behind a bridge."""
@@ -160,18 +194,32 @@ class _Work:
         for package in filter(needed.release.is_package, sorted(needed.modules)):
             for name in sorted(chosen.types):
                 needed.add_name(f"{package}.{name}")
-        sources = needed.sources() | {"mmdet/__init__.py": f"__version__ = '{needed.release.version}'\n"}
-        files = moved({path: text.encode() for path, text in sources.items()}, {"mmdet": self.name}, set())
+        sources = needed.sources() | {
+            "mmdet/__init__.py": f"__version__ = '{needed.release.version}'\n"
+        }
+        files = moved(
+            {path: text.encode() for path, text in sources.items()}, {"mmdet": self.name}, set()
+        )
         root, workspace = self.scratch / "renamed" / self.name, _workspace(self.copy)
         _write(root, {path: workspace.text(path) or "" for path in chosen.files})
         apply_changes(root, dict(files))
         project = Project(root, Shape.FORK, self.scan.project.origin, 3, self.name)
-        own = {name for one in self.definitions.all.values() if one.origin is not Origin.STOCK for name in one.types}
+        own = {
+            name
+            for one in self.definitions.all.values()
+            if one.origin is not Origin.STOCK
+            for name in one.types
+        }
         context = _edited(project, _AddBridge(), UseBridge(f"{self.name}.compat.fork_bridge", own))
         files = moved(_read(root), {CARRIED: self.name}, set())
         files[STATE_FILE] = State(project.origin, Shape.PLUGIN, None, 3, plan.stack).dump().encode()
         folder = self.scan.project.package_path or ""
-        findings = [replace(one, path=self.name + one.path.removeprefix(folder)) if one.path.startswith(f"{folder}/") else one for one in plan.findings]
+        findings = [
+            replace(one, path=self.name + one.path.removeprefix(folder))
+            if one.path.startswith(f"{folder}/")
+            else one
+            for one in plan.findings
+        ]
         findings = [one for one in (*findings, *context.located_findings()) if one.path in files]
         outcome = (
             f"The fork's model and data code under another name, because {why}. "
@@ -182,7 +230,9 @@ class _Work:
             for one in self.definitions.all.values()
             if one.file.name in needed.modules
         }
-        return _Made(files, replace(plan, findings=tuple(findings), outcome=outcome, advice=()), places, {})
+        return _Made(
+            files, replace(plan, findings=tuple(findings), outcome=outcome, advice=()), places, {}
+        )
 
 
 class _AddBridge(Codemod):

@@ -58,7 +58,9 @@ class UseBridge(ConfigCodemod):
             return
         config.put("default_scope", "mmdet")
         import_in_config(config, self.module)
-        hooks = [one for one in typed_dicts(config.get("custom_hooks")) if one["type"] in self.own_types]
+        hooks = [
+            one for one in typed_dicts(config.get("custom_hooks")) if one["type"] in self.own_types
+        ]
         unread = [key for key in _OWN_TRAINING if config.has(key)]
         for name in [*unread, *(f"the hook {one['type']}" for one in hooks)]:
             message = f"{name} needs the fork's own runner, which stays behind"
@@ -74,7 +76,11 @@ def _put_behind(section: dict[str, object], adapter: str, key: str) -> None:
 def _loader(config: Config, split: str) -> None:
     loader = config[f"{split}_dataloader"]
     if isinstance(loader["dataset"], list | tuple):
-        loader["dataset"] = {"type": "ForkDataset", "dataset_type": None, "datasets": loader["dataset"]}
+        loader["dataset"] = {
+            "type": "ForkDataset",
+            "dataset_type": None,
+            "datasets": loader["dataset"],
+        }
     elif "type" in loader["dataset"]:
         _put_behind(loader["dataset"], "ForkDataset", "dataset_type")
     loader["sampler"] = {"type": "DefaultSampler", "shuffle": split == "train"}

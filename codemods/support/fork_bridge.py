@@ -73,7 +73,9 @@ class ForkDetector(DetectorAdapter):
 
     def predict(self, inputs: Any, samples: Sequence[Any], rescale: bool = True) -> list[Any]:
         for sample in samples:
-            found = self.detector.forward(**self._batch([sample]), return_loss=False, rescale=rescale)
+            found = self.detector.forward(
+                **self._batch([sample]), return_loss=False, rescale=rescale
+            )
             sample.result = _Fields(found if is_one_result(found) else found[0])
         return list(samples)
 

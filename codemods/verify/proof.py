@@ -43,7 +43,9 @@ def proven_plan(
     witnesses = _witnesses(scan)
     if not witnesses:
         return plan
-    configs = sorted({one for types in witnesses.values() for found in types.values() for one in found})
+    configs = sorted(
+        {one for types in witnesses.values() for found in types.values() for one in found}
+    )
     progress(f"Comparing the numbers of {some(configs)}")
     outcomes = compare(old_project or plan.project.root, plan, configs, python, old_python)
     passed, failed = {}, {}
@@ -51,7 +53,9 @@ def proven_plan(
         if why := next(_doubts(types, outcomes), None):
             failed[file] = why
         else:
-            ran = dict.fromkeys(one for found in types.values() for one in found if one in outcomes.same)
+            ran = dict.fromkeys(
+                one for found in types.values() for one in found if one in outcomes.same
+            )
             passed[file] = f"the same losses, gradients and detections with {some(list(ran))}"
     return make_plan(path, replace(options, native=Proofs(passed, failed)))
 
@@ -67,7 +71,9 @@ class Outcomes:
 
 def _doubts(types: Mapping[str, list[str]], outcomes: Outcomes) -> Iterator[str]:
     for configs in types.values():
-        yield from (f"with {one}, {outcomes.different[one]}" for one in configs if one in outcomes.different)
+        yield from (
+            f"with {one}, {outcomes.different[one]}" for one in configs if one in outcomes.different
+        )
     for name, configs in types.items():
         if not configs:
             yield f"no config uses {name}, so nothing proves it"
@@ -78,7 +84,9 @@ def _doubts(types: Mapping[str, list[str]], outcomes: Outcomes) -> Iterator[str]
 def _witnesses(scan: Context) -> dict[str, dict[str, list[str]]]:
     """For each class of each rewritten file, a config for every way in which it is set up."""
     models: dict[str, tuple[str, set[str]]] = {}
-    for path, config in sorted(resolved_configs(scan).items(), key=lambda one: (len(one[0]), one[0])):
+    for path, config in sorted(
+        resolved_configs(scan).items(), key=lambda one: (len(one[0]), one[0])
+    ):
         if config.has("model.type") and config.has("data.train"):
             heads = {k: v for k, v in config["model"].items() if k not in _BESIDE_THE_HEADS}
             setup = [heads, config.get("train_cfg"), config.get("test_cfg")]
@@ -100,7 +108,9 @@ def compare(
     with tempfile.TemporaryDirectory(prefix="migrate-proof-") as name:
         scratch = Path(name).resolve()
         files = {config: str(scratch / f"{number}.pth") for number, config in enumerate(configs)}
-        old = _measure(old_root, copy_project(old_root, scratch / "old", {}), old_python, files, True)
+        old = _measure(
+            old_root, copy_project(old_root, scratch / "old", {}), old_python, files, True
+        )
         for config, result in old.items():
             if why := _unusable(result):
                 outcomes.unmeasured[config] = why
@@ -146,7 +156,11 @@ def _unusable(old: dict[str, Any]) -> str | None:
         return f"the old code stops with {_error(old)}"
     if not all(map(math.isfinite, old["value"]["losses"].values())):
         return "the old losses are not finite with random weights"
-    return None if any(old["value"]["detections"]) else "the old code detects nothing with random weights"
+    return (
+        None
+        if any(old["value"]["detections"])
+        else "the old code detects nothing with random weights"
+    )
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
@@ -154,7 +168,9 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     if names := [name for name in {**before, **after} if before.get(name) != after.get(name)]:
         yield f"it has other parameters: {some(names)}"
     # 3.x's detectors put this before the losses of an RPN that do not say whose they are.
-    before, after = ({k.removeprefix("rpn_"): v for k, v in one["losses"].items()} for one in (old, new))
+    before, after = (
+        {k.removeprefix("rpn_"): v for k, v in one["losses"].items()} for one in (old, new)
+    )
     for key in unequal_losses(before, after):
         yield f"{key} is {show(after.get(key))}, and was {show(before.get(key))}"
     before, after = old["gradients"], new["gradients"]

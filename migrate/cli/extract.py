@@ -67,7 +67,9 @@ def extract(
         raise UsageError("--dry-run and --yes exclude each other")
     pythons = read_interpreters(native, python, old_python) or (None, None)
     refuse_if_in_use(out)
-    request = Request(fork, out, read_options(None, origin, stack, (), ()), configs, native, *pythons)
+    request = Request(
+        fork, out, read_options(None, origin, stack, (), ()), configs, native, *pythons
+    )
     result = toolbox_part("extract")(request, lambda step: click.echo(printable(step), err=True))
     _show(result, form)
     count = len(result.plan.edits)
@@ -75,7 +77,9 @@ def extract(
     written = bool(yes or (asks and click.confirm(f"Write {count} files?", err=True)))
     if written:
         write_extraction(result)
-    done = f"Wrote {count} files to {out}." if written else "Nothing was written. Add --yes to write."
+    done = (
+        f"Wrote {count} files to {out}." if written else "Nothing was written. Add --yes to write."
+    )
     click.echo(printable(done), err=True)
     sys.exit(result.plan.exit_status(written))
 

@@ -96,7 +96,9 @@ def upgrade(
         branch.check()
 
     if pythons:
-        plan = toolbox_part("proof")(path, options, *pythons, lambda step: click.echo(printable(step), err=True))
+        plan = toolbox_part("proof")(
+            path, options, *pythons, lambda step: click.echo(printable(step), err=True)
+        )
         proving = ("--python", str(pythons[0].path), "--old-python", str(pythons[1].path))
         plan = replace(plan, flags=(*options.as_flags(), *proving))
     else:

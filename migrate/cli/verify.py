@@ -94,7 +94,9 @@ def verify(
         raise UsageError("--checkpoint needs the one config that it belongs to, as --config")
     new = Interpreter.find(python)
     old = Interpreter.find(old_python, "--old-python") if old_python else None
-    request = Request(path, new, old, old_rev, configs, checkpoint, download, time_limit, memory, old_project)
+    request = Request(
+        path, new, old, old_rev, configs, checkpoint, download, time_limit, memory, old_project
+    )
     result = toolbox_part("verify")(request, lambda step: click.echo(printable(step), err=True))
     if form == "json":
         click.echo(json.dumps(report.as_data(result), indent=2))

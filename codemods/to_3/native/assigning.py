@@ -38,13 +38,18 @@ def convert_assigning(file: PythonFile, parts: Parts) -> None:
         variables = Variables(file, part, method)
         local, assigned = Locals(variables), {}
         for call in file.calls_named("assign", "sample", within=method):
-            roles = {*map(variables.role, call.args), *(variables.role(k.value) for k in call.keywords)}
+            roles = {
+                *map(variables.role, call.args),
+                *(variables.role(k.value) for k in call.keywords),
+            }
             holder = getattr(call.func, "value", call)
             is_stated = (last_name(variables.value(holder)) or "").endswith(("assigner", "sampler"))
             if Role.BOXES not in roles and not is_stated:
                 continue
             if last_name(call.func) == "assign":
-                assigned = _convert(local, call, _signature(variables, parts, call), Kind.ASSIGNER, {})
+                assigned = _convert(
+                    local, call, _signature(variables, parts, call), Kind.ASSIGNER, {}
+                )
             else:
                 parameters = read_parameters(parsed(_SAMPLE), METHODS[Kind.SAMPLER]["sample"])
                 _convert(local, call, parameters, Kind.SAMPLER, assigned)
@@ -64,7 +69,10 @@ def _signature(variables: Variables, parts: Parts, call: ast.Call) -> list[Param
             if len(one) >= len(roles) and (place is None or one[place].role is Role.BOXES)
         ]
         forms = {
-            tuple(one.role or predicted_fields(found, Kind.ASSIGNER).get(one.name) for one in found[: len(roles)]): found
+            tuple(
+                one.role or predicted_fields(found, Kind.ASSIGNER).get(one.name)
+                for one in found[: len(roles)]
+            ): found
             for found in fitting
         }
         if len(forms) == 1:
@@ -96,7 +104,9 @@ def _convert(
     given = {one.name: value for one, value in zip(parameters, call.args, strict=False)}
     given |= {one.arg: one.value for one in call.keywords if one.arg}
     boxes = next(i for i, one in enumerate(parameters) if one.role is Role.BOXES)
-    by_role = {one.role: given.pop(one.name) for one in parameters if one.role and one.name in given}
+    by_role = {
+        one.role: given.pop(one.name) for one in parameters if one.role and one.name in given
+    }
     if Role.BOXES not in by_role:
         raise Obstacle(f"{variables.method.name} gives the {kind.value} no boxes")
     if assigned and file.code(assigned[Role.BOXES]) == file.code(by_role[Role.BOXES]):
@@ -111,7 +121,9 @@ def _convert(
         codes["approxs"] += f".view(-1, {file.code(given.pop('approxs_per_octave'))}, 4)"
     predicted = instance_data(file, **codes)
     earlier = local.earlier(PREDICTED, call) or ""
-    is_made = kind is Kind.SAMPLER and any(f"priors={codes['priors']}{end}" in earlier for end in ",)")
+    is_made = kind is Kind.SAMPLER and any(
+        f"priors={codes['priors']}{end}" in earlier for end in ",)"
+    )
     predicted = PREDICTED if is_made else local.named(PREDICTED, predicted, call)
     leading = [file.code(given.pop(one.name)) for one in parameters[:boxes] if one.name in given]
     passed = [*leading, predicted] if kind is Kind.SAMPLER else [predicted, *leading]

@@ -51,7 +51,9 @@ def _conversion(
     if dotted(holder) == "self":
         return part.conversion(name)
     if isinstance(holder, ast.Call) and is_super(holder):
-        return part.conversion(name, last_name(holder.args[0]) if holder.args else part.own.info.name)
+        return part.conversion(
+            name, last_name(holder.args[0]) if holder.args else part.own.info.name
+        )
     if stock := stock_name(variables.file.qualified(holder) or ""):
         short = f"mmdet.{stock.name}"
         old, new = ([short, *runtime(one).ancestors.get(short, "").split()] for one in ("v2", "v3"))
@@ -78,14 +80,23 @@ def _of_other_part(
         Parameter(f"{number}", None if isinstance(one, ast.Starred) else variables.role(one))
         for number, one in enumerate(call.args[skipped:])
     ]
-    old += [Parameter(one.arg, variables.role(ast.Name(one.arg)), "None") for one in call.keywords if one.arg]
+    old += [
+        Parameter(one.arg, variables.role(ast.Name(one.arg)), "None")
+        for one in call.keywords
+        if one.arg
+    ]
     if kind is Kind.DENSE and not any(one.role for one in old):
         return None
     name = listed.name
     if listed.level is Level.SAMPLES and any(one.name == "proposal_cfg" for one in old):
         name = "loss_and_predict"
     found = converted(old, type(listed)(name, listed.level))
-    new = [Parameter(one.name, one.role, one.default if not one.role or one.name.endswith("ignore") else None) for one in found.new]
+    new = [
+        Parameter(
+            one.name, one.role, one.default if not one.role or one.name.endswith("ignore") else None
+        )
+        for one in found.new
+    ]
     return Conversion(name, listed.level, old, new)
 
 

@@ -42,7 +42,9 @@ def _arguments(local: Locals, use: Use) -> list[str]:
             continue
         # After a star, an optional parameter in between may or may not have been given.
         is_optional = not has_begun and parameter.default is not None
-        is_named = value in named or (parameter.role is Role.IGNORED_INSTANCES and by_role[Role.IGNORED] in named)
+        is_named = value in named or (
+            parameter.role is Role.IGNORED_INSTANCES and by_role[Role.IGNORED] in named
+        )
         is_by_place, has_begun = is_by_place and not is_named and not is_optional, True
         if use.is_mapped and not is_by_place and not is_named:
             raise Obstacle(f"multi_apply cannot pass {parameter.name} to {conversion.name}")
@@ -61,7 +63,9 @@ def _gathered(
         case Role.INSTANCES if given.keys() & {Role.BOXES, Role.LABELS, Role.MASKS}:
             code = annotations(variables, given, is_batch)
             return local.named(NAMES[role, is_batch], code, use.call)
-        case Role.IGNORED_INSTANCES if made := ignored(variables, given.get(Role.IGNORED), is_batch):
+        case Role.IGNORED_INSTANCES if made := ignored(
+            variables, given.get(Role.IGNORED), is_batch
+        ):
             return local.named(NAMES[role, is_batch], made, use.call)
         case Role.METAS:
             return image_meta(variables, given)

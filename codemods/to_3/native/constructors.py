@@ -51,7 +51,9 @@ def _rpn(
         file.replace(call.args[0], "num_classes")
     elif method.args.kwarg:
         return
-    replace_signature(file, method, "__init__", _with(parameters, Parameter("num_classes", default="1")))
+    replace_signature(
+        file, method, "__init__", _with(parameters, Parameter("num_classes", default="1"))
+    )
 
 
 def _detector(
@@ -76,6 +78,8 @@ def _detector(
         renamed = [replace(one, name=new) if one.name == old else one for one in parameters]
         replace_signature(file, method, "__init__", renamed)
     elif not method.args.kwarg:
-        replace_signature(file, method, "__init__", _with(parameters, Parameter(new, default="None")))
+        replace_signature(
+            file, method, "__init__", _with(parameters, Parameter(new, default="None"))
+        )
         with file.edit_call(call) as edit:
             edit.set(new, new)

@@ -50,7 +50,9 @@ def _return_sampling_result(variables: Variables) -> None:
         return
     sampled = [file.statement(one) for one in file.calls_named("sample", within=variables.method)]
     match variables.method.body[-1], sampled:
-        case ast.Return(ast.Tuple([*_, last])), [ast.Assign([ast.Name(name)])] if caller[0] in _WITH_SAMPLING_RESULT:
+        case ast.Return(ast.Tuple([*_, last])), [ast.Assign([ast.Name(name)])] if (
+            caller[0] in _WITH_SAMPLING_RESULT
+        ):
             file.splice(file.span(last)[1], file.span(last)[1], f", {name}")
 
 
@@ -74,7 +76,10 @@ def _merge(variables: Variables, names: list[ast.expr], stock: str) -> None:
     file.splice(file.span(pair[0])[0], file.span(pair[1])[1], name)
     merged: set[ast.AST] = set(pair)
     for total in file.nodes(ast.BinOp, variables.method):
-        if isinstance(total.op, ast.Add) and {dotted(total.left), dotted(total.right)} == {positives, negatives}:
+        if isinstance(total.op, ast.Add) and {dotted(total.left), dotted(total.right)} == {
+            positives,
+            negatives,
+        }:
             choice = file.parent(total)
             is_choice = isinstance(choice, ast.IfExp) and dotted(choice.orelse) == positives
             whole = choice if isinstance(choice, ast.IfExp) and is_choice else total

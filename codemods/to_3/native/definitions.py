@@ -20,7 +20,11 @@ def convert_definitions(file: PythonFile, parts: Parts) -> None:
     for part, method in parts.methods(file):
         variables = Variables(file, part, method)
         if conversion := variables.conversion:
-            if conversion.name == "loss_by_feat" and conversion.old and not conversion.takes(Role.INSTANCES):
+            if (
+                conversion.name == "loss_by_feat"
+                and conversion.old
+                and not conversion.takes(Role.INSTANCES)
+            ):
                 raise Obstacle("it is unclear which parameters of loss are the annotations")
             _convert(variables, conversion)
 
@@ -89,7 +93,9 @@ def _unpacked_fields(variables: Variables, conversion: Conversion) -> Iterator[s
             for use in uses:
                 counts = dotted(getattr(file.parent(use), "func", use)) == "len"
                 if not (counts and "sampling_results" in kept):
-                    raise Obstacle(f"{variables.method.name} reads {old.name}, which it no longer gets")
+                    raise Obstacle(
+                        f"{variables.method.name} reads {old.name}, which it no longer gets"
+                    )
                 file.replace(use, "sampling_results")
             continue
         for use in (one for one in variables.uses(old.name) if one in filling):
@@ -124,7 +130,9 @@ def _source(variables: Variables, old: Parameter, is_batch: bool) -> str:
     return f"[{item} for gt in {NAMES[Role.INSTANCES, True]}]" if is_batch else item
 
 
-def _follow_in_decorators(file: PythonFile, method: ast.FunctionDef, renamed: dict[str, str]) -> None:
+def _follow_in_decorators(
+    file: PythonFile, method: ast.FunctionDef, renamed: dict[str, str]
+) -> None:
     """`force_fp32` names parameters."""
     for decorator in method.decorator_list:
         for text in file.nodes(ast.Constant, decorator):

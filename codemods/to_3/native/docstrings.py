@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 
+from codemods.to_3.native.protocols import Role
 from codemods.to_3.native.signatures import Conversion
 from migrate.api import PythonFile
 
@@ -51,8 +52,11 @@ def update_docstring(
             lines = wrapped(first.strip(), found[1]) if name != one.name else f"{first}\n"
             lines += rest
         else:
-            lines = "".join(wrapped("{} ({}): {}".format(n, *_DESCRIPTIONS[n]), found[1]) for n in added)
-            added = []
+            here = [n for n in added if n.endswith("_ignore") == (one.role is Role.IGNORED)]
+            lines = "".join(
+                wrapped("{} ({}): {}".format(n, *_DESCRIPTIONS[n]), found[1]) for n in here
+            )
+            added = [n for n in added if n not in here]
         text = text[: found.start()] + lines + text[found.end() :]
     found = re.search(_ENTRY.format("Returns?:"), text)
     if found and conversion.name in _RESULTS:

@@ -25,11 +25,19 @@ def convert_metas(file: PythonFile, parts: Parts) -> None:
     for part, method in parts.methods(file):
         variables = Variables(file, part, method)
         for read in file.nodes(ast.Subscript, method):
-            if getattr(read.slice, "value", None) == "scale_factor" and isinstance(read.ctx, ast.Load):
-                file.replace(read, f"{file.require_module('numpy', 'np')}.tile({file.code(read)}, 2)")
+            if getattr(read.slice, "value", None) == "scale_factor" and isinstance(
+                read.ctx, ast.Load
+            ):
+                file.replace(
+                    read, f"{file.require_module('numpy', 'np')}.tile({file.code(read)}, 2)"
+                )
         for statement in file.nodes(ast.Assign, method):
             target, value = statement.targets[0], variables.value(statement.value)
-            key = getattr(value.slice, "value", "") if isinstance(value, ast.Subscript) else last_name(value)
+            key = (
+                getattr(value.slice, "value", "")
+                if isinstance(value, ast.Subscript)
+                else last_name(value)
+            )
             if isinstance(target, ast.Tuple) and len(target.elts) == 3 and key in _SHAPES:
                 height, width, channels = map(file.code, target.elts)
                 file.replace(statement, f"{height}, {width} = {file.code(statement.value)}[:2]")
@@ -57,12 +65,19 @@ def convert_attributes(file: PythonFile, parts: Parts) -> None:
         for call in file.calls_named("responsible_flags", within=method):
             if last_name(getattr(call.func, "value", call)) == "prior_generator" and call.args:
                 head = file.require("mmdet.models.dense_heads.YOLOV3Head")
-                file.splice(file.span(call)[0], file.span(call.args[0])[0], f"{head}.responsible_flags(self, ")
+                file.splice(
+                    file.span(call)[0],
+                    file.span(call.args[0])[0],
+                    f"{head}.responsible_flags(self, ",
+                )
         for text in file.nodes(ast.Constant, method) if part.kind is Kind.ROI else ():
             if text.value == "mask_pred":
                 file.replace(text, file.style.adapt("'mask_preds'"))
         for named in file.nodes(ast.keyword, method) if part.kind is Kind.ROI else ():
-            if named.arg == "mask_pred" and last_name(file.parent(named).func) in ("dict", "update"):  # type: ignore[union-attr]
+            if named.arg == "mask_pred" and last_name(file.parent(named).func) in (
+                "dict",
+                "update",
+            ):  # type: ignore[union-attr]
                 file.replace(named, f"mask_preds={file.code(named.value)}")
 
 

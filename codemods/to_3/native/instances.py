@@ -71,7 +71,9 @@ class Locals:
 
     def named(self, name: str, code: str, call: ast.Call) -> str:
         file, statement = self.variables.file, self.variables.file.statement(call)
-        inside = {type(one) for one in file.ancestors(call)} - {*map(type, file.ancestors(statement))}
+        inside = {type(one) for one in file.ancestors(call)} - {
+            *map(type, file.ancestors(statement))
+        }
         is_conditional = inside & {ast.ListComp, ast.GeneratorExp, ast.Lambda, ast.IfExp, ast.If}
         conversion = self.variables.conversion
         taken = conversion and any(one.name == name for one in conversion.new)

@@ -8,7 +8,8 @@ from collections.abc import Container
 from codemods.to_3.native.signatures import Parameter
 from migrate.api import PythonFile
 
-_SIMPLE = (ast.Assign, ast.AugAssign, ast.Return, ast.Expr)
+_Simple = ast.Assign | ast.AugAssign | ast.Return | ast.Expr
+_SIMPLE: tuple[type[_Simple], ...] = (ast.Assign, ast.AugAssign, ast.Return, ast.Expr)
 
 
 def replace_signature(
@@ -43,12 +44,22 @@ def replace_signature(
 
 def wrap_long_lines(file: PythonFile, untouched: Container[str]) -> None:
     """`untouched` are the lines that the author wrote, which stay however long they are."""
+
+    def is_due(node: ast.stmt | ast.expr) -> bool:
+        lines = file.lines[node.lineno - 1 : node.end_lineno]
+        is_long = any(
+            len(one.rstrip()) > file.style.width and one not in untouched for one in lines
+        )
+        return is_long and all(one.type != tokenize.COMMENT for one in _tokens(file.code(node)))
+
     for statement in (one for kind in _SIMPLE for one in file.nodes(kind)):
-        lines = file.lines[statement.lineno - 1 : statement.end_lineno]
-        is_long = any(len(one.rstrip()) > file.style.width and one not in untouched for one in lines)
-        has_comment = any(one.type == tokenize.COMMENT for one in _tokens(file.code(statement)))
-        if is_long and statement.value and not has_comment:
+        if statement.value and is_due(statement):
             file.replace(statement, _statement(file, statement, statement.value))
+    for loop in file.nodes(ast.For):
+        if is_due(loop.iter):
+            file.replace(
+                loop.iter, _expression(file, loop.iter, file.indent(loop) + file.style.indent, 0)
+            )
 
 
 def _tokens(code: str) -> list[tokenize.TokenInfo]:
@@ -71,7 +82,9 @@ def _statement(file: PythonFile, statement: ast.stmt, value: ast.expr) -> str:
             items = [_flat(file, one) for one in names]
             opening = f"{', '.join(items)} = "
             if len(indent + opening + last.partition("(")[0]) >= file.style.width:
-                opening = f"({_filled(file, items, indent + ' ', 4 + len(last.partition('(')[0]))}) = "
+                opening = (
+                    f"({_filled(file, items, indent + ' ', 4 + len(last.partition('(')[0]))}) = "
+                )
     used = len(opening.rpartition("\n")[2]) + (0 if "\n" in opening else len(indent))
     return opening + _expression(file, value, indent, file.style.width - used, is_bare=True)
 
@@ -86,7 +99,9 @@ def _filled(file: PythonFile, items: list[str], margin: str, after: int) -> str:
     return f"\n{margin}".join(line.rstrip() for line in lines).removesuffix(",")
 
 
-def _expression(file: PythonFile, node: ast.expr, indent: str, room: int, is_bare: bool = False) -> str:
+def _expression(
+    file: PythonFile, node: ast.expr, indent: str, room: int, is_bare: bool = False
+) -> str:
     flat, inner = _flat(file, node), indent + file.style.indent
     space = file.style.width - len(inner) - 1
     if len(flat) <= room:
@@ -99,11 +114,16 @@ def _expression(file: PythonFile, node: ast.expr, indent: str, room: int, is_bar
                 items.append(prefix + _expression(file, one.value, inner, space - len(prefix)))
             return file.style.bracketed(_flat(file, func), items, indent, 0)
         case ast.ListComp(item, loops):
-            lines = [_expression(file, item, inner, space + 1), *(_flat(file, one).strip() for one in loops)]
+            lines = [
+                _expression(file, item, inner, space + 1),
+                *(_flat(file, one).strip() for one in loops),
+            ]
             joint = " " if len(" ".join(lines)) <= space and "\n" not in lines[0] else f"\n{inner}"
             return f"[\n{inner}{joint.join(lines)}\n{indent}]"
         case ast.BoolOp(ast.And(), [ast.Name(first), ast.ListComp() as second]):
             return f"{first} and {_expression(file, second, indent, 0)}"
+        case ast.BinOp(right=ast.Call() as call) if flat.endswith(last := _flat(file, call)):
+            return flat.removesuffix(last) + _expression(file, call, indent, 0)
         case ast.IfExp(test, body, other) if is_bare:
             first = f"{_flat(file, body)} if {_flat(file, test)}"
             return f"(\n{inner}{first}\n{inner}else {_expression(file, other, inner, space - 5)})"

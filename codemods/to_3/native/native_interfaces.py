@@ -76,10 +76,14 @@ class NativeInterfaces(Codemod):
         proof = context.native.passed.get(file.path)
         for part, node in parts.in_file(file):
             if proof:
-                context.report(Safety.SAFE, file.path, node, f"{node.name} is native and proven: {proof}")
+                context.report(
+                    Safety.SAFE, file.path, node, f"{node.name} is native and proven: {proof}"
+                )
             else:
                 fix = "run again with --python and --old-python, or run `migrate verify`"
-                context.report(Safety.REVIEW, file.path, node, f"{node.name} is native, and not proven", fix)
+                context.report(
+                    Safety.REVIEW, file.path, node, f"{node.name} is native, and not proven", fix
+                )
             gone = sidelines(parts, part, context.project.origin.minor)
             gone += [one.name for one in node.body if isinstance(one, ast.AsyncFunctionDef)]
             if gone:

@@ -1,7 +1,7 @@
 """The project's model classes as they were written: their kinds, and whose method a call means."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -64,15 +64,15 @@ class Part:
         if not method:
             return None
         old = read_parameters(owner.methods[name].args, method)
-        if stock and stock.keeps_parameters:
-            plain = [replace(one, role=None) for one in old]
-            return Conversion(stock.name, None, plain, plain) if stock.name != name else None
         if stock:
             loss = read_parameters(parsed(_LOSS), method) if not self.is_rpn else stock.old
             old = with_roles_of(old, loss if name == "loss" else stock.old)
         result = converted(old, method)
-        if name == "_get_bboxes_single" and stock and not self.owner("get_bboxes"):
+        if stock and name == "_get_bboxes_single" and not self.owner("get_bboxes"):
             return _as_stock_calls_it(result, stock)
+        if stock and (stock.keeps_parameters or method.level is None):
+            taken = owner.file.bindings(owner.methods[name])
+            return _only_renamed(old, stock, taken) if stock.name != name else None
         return self._with_entry_options(result) if method.level is Level.SAMPLES else result
 
     def _with_entry_options(self, conversion: Conversion) -> Conversion:
@@ -89,7 +89,9 @@ class Part:
 def stock_member(series: str, classes: list[str], name: str) -> tuple[str, str | None] | None:
     """The first of these classes to have a member, and its parameters if it is a method."""
     members = runtime(series).members
-    return next(((one, members[one][name]) for one in classes if name in members.get(one, {})), None)
+    return next(
+        ((one, members[one][name]) for one in classes if name in members.get(one, {})), None
+    )
 
 
 def stock_conversion(
@@ -98,7 +100,9 @@ def stock_conversion(
     listed = METHODS[kind or Kind.PLAIN].get(name)
     before = stock_member("v2", old_classes, name)
     after = stock_member("v3", new_classes, listed.name if listed else name)
-    if not (before and after and before[1] and after[1]) or not (listed or "gt_inst" in after[1] or "batch_img_metas" in after[1]):
+    if not (before and after and before[1] and after[1]) or not (
+        listed or "gt_inst" in after[1] or "batch_img_metas" in after[1]
+    ):
         return None
     method = listed or Method(name, Level.BATCH if "batch_" in after[1] else Level.IMAGE)
     old, new = (read_parameters(parsed(text), method) for text in (before[1], after[1]))
@@ -107,11 +111,25 @@ def stock_conversion(
     return Conversion(method.name, method.level, old, new, matched(old, new), before[0])
 
 
+def _only_renamed(
+    parameters: list[Parameter], stock: Conversion, taken: Container[str]
+) -> Conversion:
+    """Stock code passes some of them by their new names."""
+    old = [replace(one, role=None) for one in parameters]
+    renamed = {
+        name: new for name, new in stock.renamed.items() if name in taken and new not in taken
+    }
+    new = [replace(one, name=renamed.get(one.name, one.name)) for one in old]
+    return Conversion(stock.name, None, old, new, renamed)
+
+
 def _as_stock_calls_it(own: Conversion, stock: Conversion) -> Conversion:
     renamed = matched(own.old, stock.new)
     mine = {renamed.get(one.name, one.name): one for one in own.old if not one.role}
     # The table of stock signatures only says whether there is a default.
-    new = [replace(mine.pop(one.name, replace(one, default=None)), name=one.name) for one in stock.new]
+    new = [
+        replace(mine.pop(one.name, replace(one, default=None)), name=one.name) for one in stock.new
+    ]
     new += mine.values()
     return replace(own, new=with_defaults(new), renamed=renamed)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class Obstacle(Exception):  # noqa: N818
+class Obstacle(Exception):
     """Why a file cannot be rewritten."""
 
 

@@ -117,7 +117,9 @@ def _add_empty_boxes(file: PythonFile, statement: ast.Return, value: ast.expr) -
     """2.x's detector made up boxes for masks; 3.x's expects them from the head."""
     loop = f"for results in {file.code(value)}:\n"
     if isinstance(value, ast.Name):
-        file.insert_before(statement, f"{loop}    results.bboxes = results.scores.new_zeros(len(results), 4)")
+        file.insert_before(
+            statement, f"{loop}    results.bboxes = results.scores.new_zeros(len(results), 4)"
+        )
 
 
 def _return_samples(variables: Variables, value: ast.expr, converted: list[ast.Call]) -> None:

@@ -78,7 +78,11 @@ def _remove_unread(file: PythonFile, read: set[str]) -> None:
     for statement in file.nodes(ast.Assign):
         name, method = dotted(statement.targets[0]), file.enclosing(statement, ast.FunctionDef)
         value = statement.value
-        value = value.args[0] if isinstance(value, ast.Call) and last_name(value.func) == "tile" else value
+        value = (
+            value.args[0]
+            if isinstance(value, ast.Call) and last_name(value.func) == "tile"
+            else value
+        )
         if method and name in ("label_channels", "img_shape", "scale_factor") and name in read:
             uses = (one for one in file.nodes(ast.Name, method) if one.id == name)
             if has_no_effect(value) and not any(isinstance(one.ctx, ast.Load) for one in uses):

@@ -30,7 +30,11 @@ def sidelines(parts: Parts, part: Part, release: int) -> list[str]:
     while True:
         needed = {use.attr for one in bodies if one.name not in gone for use in self_uses(one)}
         served = {use.attr for one in bodies if one.name in gone for use in self_uses(one)}
-        own = (name for name in served & methods.keys() if not stock_member("v2", part.stock("v2"), name))
+        own = (
+            name
+            for name in served & methods.keys()
+            if not stock_member("v2", part.stock("v2"), name)
+        )
         more = {name for name in own if name.startswith("_")} - needed - gone
         if not more:
             return [name for name in methods if name in gone - needed]

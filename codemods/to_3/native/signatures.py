@@ -39,7 +39,9 @@ class Conversion:
 
     @property
     def keeps_parameters(self) -> bool:
-        before, after = ([one.name for one in given if not one.star] for given in (self.old, self.new))
+        before, after = (
+            [one.name for one in given if not one.star] for given in (self.old, self.new)
+        )
         return bool(before) and before == after
 
     def old_name(self, role: Role) -> str | None:
@@ -79,7 +81,11 @@ def with_roles_of(own: list[Parameter], overridden: list[Parameter]) -> list[Par
     pairs = zip(mine[::-1], theirs[::-1], strict=False)
     roles = {one.name: other.role for one, other in pairs if not one.role}
     claimed = {name: role for name, role in roles.items() if role in unclaimed}
-    if any(one.role and not one.default and one.role not in {*claimed.values()} for one in theirs if one.role in unclaimed):
+    if any(
+        one.role and not one.default and one.role not in {*claimed.values()}
+        for one in theirs
+        if one.role in unclaimed
+    ):
         return own
     return [replace(one, role=claimed.get(one.name, one.role)) for one in own]
 

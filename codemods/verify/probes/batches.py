@@ -77,15 +77,21 @@ class Batch:
             mask[top:bottom, left:right] = np.tri(bottom - top, right - left, (right - left) // 2)
         if self.has_masks:
             home = "mmdet.core" if self.is_old else "mmdet.structures.mask"
-            found["gt_masks"] = importlib.import_module(home).BitmapMasks(drawn, self.side, self.side)
+            found["gt_masks"] = importlib.import_module(home).BitmapMasks(
+                drawn, self.side, self.side
+            )
         if self.has_segments:
             step = round(1 / self.segment_scale)
-            found["gt_semantic_seg"] = torch.from_numpy(drawn.sum(0)[None, ::step, ::step].astype(int))
+            found["gt_semantic_seg"] = torch.from_numpy(
+                drawn.sum(0)[None, ::step, ::step].astype(int)
+            )
         return found
 
     def _sample(self, index: int) -> Any:
         structures = importlib.import_module("mmengine.structures")
-        sample = importlib.import_module("mmdet.structures").DetDataSample(metainfo=self._meta(index))
+        sample = importlib.import_module("mmdet.structures").DetDataSample(
+            metainfo=self._meta(index)
+        )
         fields = {key[len("gt_") :]: value for key, value in self._annotations(index).items()}
         if self.has_segments:
             sample.gt_sem_seg = structures.PixelData(sem_seg=fields.pop("semantic_seg"))

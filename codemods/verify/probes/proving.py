@@ -77,7 +77,9 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
     return {
         "parameters": {name: list(one.shape) for name, one in parameters.items()},
         "losses": {key: float(value) for key, value in terms.items()},
-        "gradients": {name: float(one.grad.norm()) for name, one in parameters.items() if one.grad is not None},
+        "gradients": {
+            name: float(one.grad.norm()) for name, one in parameters.items() if one.grad is not None
+        },
         "detections": found,
     }
 
@@ -87,7 +89,9 @@ def _default_to_cpu(session: Session) -> None:
     held = (one for layer in session.named("modules").values() for one in vars(layer).values())
     for generator in (one for one in held if hasattr(one, "valid_flags")):
         for _, method in inspect.getmembers(type(generator), inspect.isfunction):
-            method.__defaults__ = tuple("cpu" if one == "cuda" else one for one in method.__defaults__ or ())
+            method.__defaults__ = tuple(
+                "cpu" if one == "cuda" else one for one in method.__defaults__ or ()
+            )
 
 
 @torch.no_grad()
