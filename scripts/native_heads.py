@@ -96,9 +96,9 @@ def small_config(configs: dict[str, Any], name: str) -> dict[str, Any]:
 
 def shrink(model: dict[str, Any]) -> None:
     backbone, neck = model["backbone"], model.get("neck")
-    if backbone["type"] == "ResNet" and isinstance(neck, dict) and backbone["depth"] > 34:
-        if isinstance(neck.get("in_channels"), list):
-            backbone["depth"], neck["in_channels"] = 18, [one // 4 for one in neck["in_channels"]]
+    has_levels = isinstance(neck, dict) and isinstance(neck.get("in_channels"), list)
+    if backbone["type"] == "ResNet" and neck and has_levels and backbone["depth"] > 34:
+        backbone["depth"], neck["in_channels"] = 18, [one // 4 for one in neck["in_channels"]]
     if backbone["type"] == "HourglassNet":
         backbone |= dict(stage_blocks=[1] * 6, stage_channels=[64] * 6, feat_channel=64)
     for part in typed_dicts(model) if not _FIXED_WIDTH.search(repr(model)) else ():

@@ -127,6 +127,7 @@ def _bound_by(file: PythonFile, statement: ast.stmt) -> Iterator[str]:
     elif not any(file.nodes(kind, statement) for kind in (ast.Import, ast.ImportFrom)):
         stored = (one for one in file.nodes(ast.Name, statement) if isinstance(one.ctx, ast.Store))
         yield from {one.id for one in stored if file.scope_of(one) is file.tree} - {"__all__"}
-        nested = [*file.nodes(ast.ClassDef, statement), *file.nodes(ast.FunctionDef, statement)]
+        nested: list[Definable] = [*file.nodes(ast.ClassDef, statement)]
+        nested += file.nodes(ast.FunctionDef, statement)
         outer = (ast.ClassDef, ast.FunctionDef)
         yield from (n.name for n in nested if not any(file.enclosing(n, kind) for kind in outer))

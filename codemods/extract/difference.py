@@ -64,6 +64,7 @@ def lost_edits(scan: Context, found: list[Difference], config: str) -> Iterator[
         module = "mmdet" + one.path.removeprefix(scan.project.package_path or "").replace("/", ".")
         is_run = module.removesuffix(".py") in _ALWAYS_RUN or ".samplers." in module
         if one.kind == "edited" and not one.place and is_run and "core" not in module.split("."):
-            message = f"the fork edits {one.name} ({one.path}:{one.line}), and stock mmdet 3 does that work now"
-            fix = "read that edit; `migrate verify --old-project` shows whether the numbers depend on it"
+            where = f"{one.path}:{one.line}"
+            message = f"the fork edits {one.name} ({where}), and stock mmdet 3 does that work now"
+            fix = "read that edit; stock scripts and hooks run in its place"
             yield Finding("extract", Safety.REVIEW, config, 1, message, fix)

@@ -1,4 +1,4 @@
-"""The fork's own definitions as a plugin of mmdet 2.x, and what is left of the fork without them."""
+"""The fork's own definitions as a plugin of mmdet 2.x, and the fork without them."""
 
 import ast
 from collections import Counter

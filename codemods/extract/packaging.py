@@ -4,16 +4,17 @@ import ast
 import keyword
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from importlib.util import decode_source
 from pathlib import Path
 
 import tomlkit
 
+from codemods.extract.scratch import Files, encoded
 from codemods.mmdet.stacks import stack_for
 from codemods.requirements.undeclared_imports import DISTRIBUTIONS, PART_OF_THE_STACK
 from migrate.api import Context, PythonFile
 
-Files = dict[str, bytes]
 _CREDITS = re.compile(r"(LICEN[CS]E|NOTICE|COPYING|CITATION|AUTHORS)\w*(\.\w+)?", re.I)
 _README = """# {name}
 
@@ -38,7 +39,7 @@ def package_name(out: Path) -> str:
     return name
 
 
-def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Files:
+def moved(files: Files, packages: Mapping[str, str], configs: Container[str] = ()) -> Files:
     """The files with top-level packages under other names, in paths, imports and configs."""
 
     def new_name(name: str, joint: str = ".") -> str:
@@ -48,7 +49,9 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
     result = {}
     for path, content in files.items():
         if path.endswith(".py") and any(name.encode() in content for name in packages):
-            file = PythonFile(path, content.decode(), path.removesuffix(".py").replace("/", "."))
+            file = PythonFile(
+                path, decode_source(content), path.removesuffix(".py").replace("/", ".")
+            )
             for statement in file.nodes(ast.ImportFrom):
                 if (
                     not statement.level
@@ -64,10 +67,10 @@ def moved(files: Files, packages: Mapping[str, str], is_config: set[str]) -> Fil
                     file.replace(
                         alias, new + (f" as {alias.asname}" if alias.asname else rebinding)
                     )
-            for text in file.nodes(ast.Constant) if path in is_config else ():
+            for text in file.nodes(ast.Constant) if path in configs else ():
                 if isinstance(text.value, str) and (new := new_name(text.value)) != text.value:
                     file.replace(text, file.style.adapt(repr(new)))
-            content = file.take_text()[0].encode()
+            content = encoded(file.take_text()[0])
         result[new_name(path, "/")] = content
     return result
 
@@ -93,9 +96,7 @@ def _from_import(file: PythonFile, statement: ast.stmt, module: str, names: list
     return file.style.bracketed(head, names, indent, 0)
 
 
-def surroundings(
-    scan: Context, name: str, stack: str, config: str, code: Iterable[PythonFile]
-) -> Files:
+def surroundings(scan: Context, name: str, config: str, code: Iterable[PythonFile]) -> Files:
     """The licences, a README and pyproject.toml."""
     root = scan.project.root
     folders = (root, (root / (scan.project.package_path or "")).parent)
@@ -109,7 +110,7 @@ def surroundings(
     readme = _README.format(
         name=name, fork=root.name, version=scan.project.origin, terms=terms, config=config
     )
-    pins = (stack_for(3, stack).pin(one) for one in ("mmdet", "mmcv", "mmengine"))
+    pins = (stack_for(3, scan.stack).pin(one) for one in ("mmdet", "mmcv", "mmengine"))
     project = {
         "name": name.replace("_", "-"),
         "version": "0.1.0",

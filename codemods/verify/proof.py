@@ -158,7 +158,7 @@ def _unusable(old: dict[str, Any]) -> str | None:
         return "the old losses are not finite with random weights"
     return (
         None
-        if any(old["value"]["detections"])
+        if any(contested(one, one)[0] for one in old["value"]["detections"])
         else "the old code detects nothing with random weights"
     )
 
@@ -177,8 +177,9 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     floor = 1e-5 * max(before.values(), default=0)
     for name in reversed({**before, **after}):
         if not close(before.get(name, 0), after.get(name, 0), GRADIENT_SHARE, floor):
-            yield f"the gradient of {name} has the norm {show(after.get(name))}, and had {show(before.get(name))}"
-    for was, now in map(contested, old["detections"], new["detections"]):
-        gone, added = unmatched(was, now), unmatched(now, was)
-        if gone or added or not was:
-            yield f"{len(gone)} of {len(was)} detections are gone, and {len(added)} are new"
+            was, now = show(before.get(name)), show(after.get(name))
+            yield f"the gradient of {name} has the norm {now}, and had {was}"
+    for these, those in map(contested, old["detections"], new["detections"]):
+        gone, added = unmatched(these, those), unmatched(those, these)
+        if gone or added:
+            yield f"{len(gone)} of {len(these)} detections are gone, and {len(added)} are new"

@@ -30,7 +30,7 @@ _NATIVE = (
     click.option(
         "--python",
         metavar="NEW",
-        help="With --native and --old-python: RUN both versions, and keep native only what matches.",
+        help="With --native and --old-python: RUN both forms; only what matches stays native.",
     ),
     click.option("--old-python", metavar="OLD", help="The old stack's interpreter."),
 )

@@ -43,9 +43,9 @@ def take_decided_arms(file: PythonFile, parts: Parts) -> None:
             elif isinstance(tested, ast.Name) and tested.id in dropped:
                 take_arm(file, test, holds_for_none)
         for choice in file.nodes(ast.IfExp, method):
-            if is_none(choice.body) and variables.whole(choice.orelse, Role.LABELS):
-                if dotted(choice.test) == "self.sampling":
-                    take_arm(file, choice.test, False)
+            hides_labels = is_none(choice.body) and variables.whole(choice.orelse, Role.LABELS)
+            if hides_labels and dotted(choice.test) == "self.sampling":
+                take_arm(file, choice.test, False)
 
 
 def spread_argument_tuples(file: PythonFile, parts: Parts) -> None:

@@ -74,10 +74,8 @@ def convert_attributes(file: PythonFile, parts: Parts) -> None:
             if text.value == "mask_pred":
                 file.replace(text, file.style.adapt("'mask_preds'"))
         for named in file.nodes(ast.keyword, method) if part.kind is Kind.ROI else ():
-            if named.arg == "mask_pred" and last_name(file.parent(named).func) in (
-                "dict",
-                "update",
-            ):  # type: ignore[union-attr]
+            called = last_name(getattr(file.parent(named), "func", named))
+            if named.arg == "mask_pred" and called in ("dict", "update"):
                 file.replace(named, f"mask_preds={file.code(named.value)}")
 
 

@@ -23,9 +23,9 @@ class NativeInterfaces(Codemod):
     """With `--native`, rewrite heads, detectors, assigners and samplers for mmdet 3's interfaces.
 
     `loss` becomes `loss_by_feat`, `get_bboxes` becomes `predict_by_feat`, and annotations, priors
-    and detections travel in `InstanceData`. A file is rewritten whole, or carried. A half-right head
-    trains without complaint, so give `--python` and `--old-python`: a file then stays native only if
-    its losses, gradients and detections match.
+    and detections travel in `InstanceData`. A file is rewritten whole, or carried. A half-right
+    head trains without complaint, so give `--python` and `--old-python`: a file then stays native
+    only if its losses, gradients and detections match.
     """
 
     id = "native-interfaces"

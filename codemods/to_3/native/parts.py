@@ -45,7 +45,7 @@ class Part:
         return order[order.index(f"mmdet.{after}") + 1 :] if f"mmdet.{after}" in order else order
 
     def owner(self, name: str, after: str | None = None) -> ClassInfo | None:
-        """The project's class that defines a method; with `after`, as `super(after, self)` has it."""
+        """The project's class that defines a method, or that `super(after, self)` finds."""
         names = [one.name for one in self.own.lineage]
         if after and after not in names:
             return None
@@ -139,18 +139,18 @@ class Parts:
         models = [config.get("model") for config in resolved_configs(context).values()]
         settings = [config.get("train_cfg") for config in resolved_configs(context).values()]
         places: dict[str, set[str]] = {}
-        assigners: dict[str, set[str]] = {}
+        neighbours: dict[str, set[str]] = {}
         for model, outside in zip(models, settings, strict=True):
             used = {str(one["type"]) for one in typed_dicts([model, outside])}
-            for place, kind in _placed_types(model):
-                places.setdefault(kind, set()).add(place)
-                assigners.setdefault(kind, set()).update(used)
+            for place, name in _placed_types(model):
+                places.setdefault(name, set()).add(place)
+                neighbours.setdefault(name, set()).update(used)
         classes = own_classes(context)
         self._parts: dict[tuple[str, str], Part] = {}
         for own in classes:
             types = {name for one in classes if one.descends_from(own) for name in one.registered}
             found = {place for name in types for place in places.get(name, ())}
-            beside = {one for name in types for one in assigners.get(name, ())}
+            beside = {one for name in types for one in neighbours.get(name, ())}
             part = Part(own, None, False, frozenset(beside))
             ancestors = [name.removeprefix("mmdet.") for name in part.stock("v2")]
             kinds = [ROOTS[name] for name in ancestors if name in ROOTS]

@@ -147,7 +147,7 @@ def convert_post_processing(file: PythonFile, parts: Parts) -> None:
 
 
 def _convert_post_processing(variables: Variables) -> None:
-    """A head's own is a private step of its own prediction, so it only makes way for the stock one."""
+    """A head's own is a private step of its prediction, and only needs another name."""
     file, part, method = variables.file, variables.part, variables.method
     if method.name == POST_PROCESS:
         if not part.owner("_get_bboxes_single"):

@@ -60,7 +60,7 @@ class Variables:
         """The 3.x parameter, or its item, from which this unchanged 2.x one is taken."""
         index = ""
         if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Name):
-            node, index = node.value, f"[{node.slice.id}]"
+            index, node = f"[{node.slice.id}]", node.value
         role = self.roles.get(getattr(node, "id", ""))
         if not (isinstance(node, ast.Name) and self.conversion and role in roles):
             return None

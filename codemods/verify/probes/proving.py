@@ -34,7 +34,7 @@ class _Bare(Session):
 
 
 def main(request: dict[str, Any]) -> dict[str, Any]:
-    tracing.set_root(str(Path.cwd()))
+    tracing.set_root(Path.cwd())
     guards.protect(request["project"])
     warnings.simplefilter("ignore")
     config_class = import_stack("mmdet", request["old"])
@@ -69,7 +69,7 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
         saved = torch.load(path)
         _restore(session, saved["sizes"], saved["buffers"])
         terms = {key: _total(value) for key, value in batch.losses(model).items() if "loss" in key}
-        sum(terms.values()).backward()
+        torch.stack(list(terms.values())).sum().backward()
         model.eval()
         with torch.no_grad():
             found = [detections_of(one) for one in batch.predictions(model)]
