@@ -101,6 +101,7 @@ def shrink(model: dict[str, Any]) -> None:
         backbone["depth"], neck["in_channels"] = 18, [one // 4 for one in neck["in_channels"]]
     if backbone["type"] == "HourglassNet":
         backbone |= dict(stage_blocks=[1] * 6, stage_channels=[64] * 6, feat_channel=64)
+        model["bbox_head"]["num_classes"] = 2  # or random corners never pair up
     for part in typed_dicts(model) if not _FIXED_WIDTH.search(repr(model)) else ():
         part |= {key: 64 for key in _WIDTHS if part.get(key) == 256}
         part |= {"num_grids": [8, 6, 4, 3, 2]} if "num_grids" in part else {}

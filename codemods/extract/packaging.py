@@ -12,7 +12,7 @@ import tomlkit
 
 from codemods.extract.scratch import Files, encoded
 from codemods.mmdet.stacks import stack_for
-from codemods.requirements.undeclared_imports import DISTRIBUTIONS, PART_OF_THE_STACK
+from codemods.shared.declared_packages import DISTRIBUTIONS, PART_OF_THE_STACK
 from migrate.api import Context, PythonFile
 
 _CREDITS = re.compile(r"(LICEN[CS]E|NOTICE|COPYING|CITATION|AUTHORS)\w*(\.\w+)?", re.I)
@@ -44,7 +44,7 @@ def moved(files: Files, packages: Mapping[str, str], configs: Container[str] = (
 
     def new_name(name: str, joint: str = ".") -> str:
         first, dot, rest = name.partition(joint)
-        return packages.get(first, first).replace(".", joint) + dot + rest
+        return packages[first].replace(".", joint) + dot + rest if first in packages else name
 
     result = {}
     for path, content in files.items():

@@ -4,23 +4,9 @@ import ast
 import sys
 from pathlib import PurePosixPath
 
-from codemods.shared.declared_packages import declared_packages
+from codemods.shared.declared_packages import DISTRIBUTIONS, PART_OF_THE_STACK, declared_packages
 from codemods.shared.support import is_support
 from migrate.api import Codemod, Context, Example, Safety, Shape
-
-DISTRIBUTIONS = {
-    "pylab": "matplotlib",
-    "mpl_toolkits": "matplotlib",
-    "sklearn": "scikit-learn",
-    "skimage": "scikit-image",
-    "google": "protobuf",
-    "dateutil": "python-dateutil",
-}
-# The install command for the target stack brings these.
-PART_OF_THE_STACK = {
-    *("torch", "torchvision", "numpy", "mmcv", "mmengine", "mmdet", "mmrotate", "cv2", "PIL"),
-    *("yaml", "addict", "packaging", "setuptools", "pkg_resources", "distutils", "pycocotools"),
-}
 
 
 class UndeclaredImports(Codemod):

@@ -10,6 +10,20 @@ SETUP_SCRIPTS = ("setup.py", "*/setup.py")
 ENVIRONMENTS = ("*env*.yml", "*env*.yaml", "*conda*.yml", "*conda*.yaml")
 DOCKERFILES = ("*Dockerfile*", "*.dockerfile")
 
+DISTRIBUTIONS = {
+    "pylab": "matplotlib",
+    "mpl_toolkits": "matplotlib",
+    "sklearn": "scikit-learn",
+    "skimage": "scikit-image",
+    "google": "protobuf",
+    "dateutil": "python-dateutil",
+}
+# The install command for the target stack brings these.
+PART_OF_THE_STACK = {
+    *("torch", "torchvision", "numpy", "mmcv", "mmengine", "mmdet", "mmrotate", "cv2", "PIL"),
+    *("yaml", "addict", "packaging", "setuptools", "pkg_resources", "distutils", "pycocotools"),
+}
+
 
 def declared_packages(context: Context) -> set[str]:
     """Every word in the files that declare requirements; generous, to raise no false alarm."""
