@@ -28,11 +28,13 @@ from migrate.store.apply import apply_plan
 RUNTIMES = Path(os.environ.get("MMDET_RUNTIMES", "~/.cache/mmdet-runtimes")).expanduser()
 GROUPS = {"dense": "mmdet.models.dense_heads.", "RoI, box and mask": "mmdet.models.roi_heads."}
 ABSTRACT = ("AnchorFreeHead",)
-#: No plain stock config names these, so they take the place of a subclass.
+#: These take the place of a subclass: no plain stock config names them, or only HTC's, whose
+#: stock RoI head predicts other masks in 3.3.
 STANDS_IN_FOR = {
     "AnchorHead": ("RetinaHead", {}),
     "AscendAnchorHead": ("AscendRetinaHead", {}),
     "ConvFCBBoxHead": ("Shared2FCBBoxHead", {"num_shared_fcs": 2}),
+    "FusedSemanticHead": ("SCNetSemanticHead", {}),
     "GuidedAnchorHead": ("GARetinaHead", {}),
 }
 #: Others need a GPU, or are there for more than their heads.
@@ -84,7 +86,8 @@ def small_config(configs: dict[str, Any], name: str) -> dict[str, Any]:
         if part["type"] == wanted:
             part["type"] = f"My{name}"
             if options is not None:
-                part.pop("stacked_convs", None)
+                for key in ("stacked_convs", "conv_to_res"):
+                    part.pop(key, None)
                 part |= options
     if teacher := model.get("teacher_config"):
         taught = ast.literal_eval(repr(configs[teacher.removeprefix("configs/")]["model"]))

@@ -84,7 +84,7 @@ class Pipelines(ConfigCodemod):
 
     def rewrite(self, config: Config, context: Context) -> None:
         _adopt_preprocessor(config)
-        rescales_maps = _rescales_maps(config.whole)
+        rescales_maps = _rescales_maps(config.whole, context)
         datasets = [(one, split == "train") for split, one in old_splits(config).items()]
         datasets += [(hook[key], trains) for hook, key, trains in hook_datasets(config)]
         used = [
@@ -103,7 +103,7 @@ class Pipelines(ConfigCodemod):
         division = Division([route for route, _ in used or named])
         moved = {id(step) for route, _ in used + named for step in division.moved_steps(route)}
         if used:
-            _add_preprocessor(config, division)
+            _add_preprocessor(config, division, context)
         converted: set[int] = set()
         for position, (route, lists) in enumerate(used + named):
             for steps in lists:
@@ -139,13 +139,20 @@ def _semantic_head(config: Config) -> dict[str, Any]:
     return config.find("model.semantic_head") or config.find("model.roi_head.semantic_head") or {}
 
 
-def _rescales_maps(config: Config) -> bool:
+def _map_scale(kind: Any, context: Context) -> tuple[str, float] | None:
+    """That of a stock head, or of the one that the project's own extends."""
+    own = context.classes.named(kind) if isinstance(kind, str) and kind not in _MAP_SCALES else ()
+    parents = (name for name in _MAP_SCALES for one in own if context.classes.inherits(one, name))
+    return _MAP_SCALES.get(next(parents, str(kind)))
+
+
+def _rescales_maps(config: Config, context: Context) -> bool:
     if "model" in config and not native_model(config):
         return False
-    return _semantic_head(config).get("type", "FusedSemanticHead") in _MAP_SCALES
+    return bool(_map_scale(_semantic_head(config).get("type", "FusedSemanticHead"), context))
 
 
-def _add_preprocessor(config: Config, division: Division) -> None:
+def _add_preprocessor(config: Config, division: Division, context: Context) -> None:
     settings, earlier = division.preprocessor(), config.find("model.data_preprocessor") or {}
     if config.has("train_dataloader.dataset"):  # an old child of a migrated base
         _check_against_base(config, settings, earlier)
@@ -164,10 +171,10 @@ def _add_preprocessor(config: Config, division: Division) -> None:
 
     head = _semantic_head(config)
     training = [route for route in division.routes if route.trains and route.rescales_maps]
-    if training and head.get("type") in _MAP_SCALES:
+    if training and (scale := _map_scale(head.get("type"), context)):
         steps = [step for step in training[0].steps if step.get("type") == "SegRescale"]
         factor = steps[0].get("scale_factor", 1) if steps else 1
-        name, default = _MAP_SCALES[head["type"]]
+        name, default = scale
         imply(head, **{name: default})
         if factor != default:
             head[name] = factor

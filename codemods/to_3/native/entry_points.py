@@ -39,13 +39,34 @@ def loss_and_target(self, mask_preds, sampling_results, batch_gt_instances,
     losses = self.loss(mask_preds, targets, labels)
     return dict(loss_mask=losses, mask_targets=targets)
 '''
+_MASK_PREDICTION = '''
+def predict_by_feat(self, mask_preds, results_list, batch_img_metas,
+                    rcnn_test_cfg, rescale=False):
+    """Add masks to the detections of each image."""
+    for preds, results, meta in zip(mask_preds, results_list, batch_img_metas):
+        shape = meta['ori_shape']
+        scale = np.float32(np.tile(meta['scale_factor'], 2))
+        masks = torch.zeros(len(results), *shape, dtype=torch.bool)
+        if len(results):
+            by_class = self.get_seg_masks(
+                preds, results.bboxes, results.labels, rcnn_test_cfg,
+                shape, scale, rescale)
+            masks = [by_class[label].pop(0) for label in results.labels]
+            masks = torch.stack([torch.as_tensor(one) for one in masks])
+        results.masks = masks
+        if rescale:
+            results.bboxes = results.bboxes / results.bboxes.new_tensor(scale)
+    return results_list
+'''
 
 
 def add_entry_points(file: PythonFile, parts: Parts) -> None:
     for part, node in parts.in_file(file):
         for code in _lacking(part):
-            if code is _MASK_LOSS:
+            if part.kind is Kind.MASK:
                 file.require("torch")
+            if code is _MASK_PREDICTION:
+                code = code.replace("np.", f"{file.require_module('numpy', 'np')}.")
             file.insert_after(node.body[-1], code)
         first = next((one for one in node.body if isinstance(one, ast.FunctionDef)), None)
         if first and _BOX_PREDICTION in _lacking(part):
@@ -73,3 +94,5 @@ def _lacking(part: Part) -> Iterator[str]:
         yield from [_BOX_PREDICTION] if "get_bboxes" in methods else []
     if part.kind is Kind.MASK and "loss" in methods:
         yield _MASK_LOSS
+    if part.kind is Kind.MASK and "get_seg_masks" in methods:
+        yield _MASK_PREDICTION

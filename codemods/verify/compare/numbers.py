@@ -108,7 +108,7 @@ def _has_no_area(one: Any) -> bool:
     box = one["box"]
     is_box = isinstance(one["label"], int) and len(box) == 4
     is_only_a_mask = one["area"] is not None and not any(box)
-    return is_box and not is_only_a_mask and (box[2] == box[0] or box[3] == box[1])
+    return is_box and not is_only_a_mask and (box[2] <= box[0] or box[3] <= box[1])
 
 
 def unmatched(these: list[Any], those: list[Any]) -> list[Any]:

@@ -59,15 +59,15 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
     chance.switch_off_dropout(session.named("modules").values())
     _default_to_cpu(session)
     model.train()
+    if is_old:
+        weights.calibrate(session, 0.5, 0)
+        with torch.no_grad(), chance.fixed(chance.CALM, np.inf):
+            batch.losses(model)
+        sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
+        torch.save(dict(sizes=sizes, buffers=session.named("buffers"), side=side), path)
+    saved = torch.load(path)
+    _restore(session, saved["sizes"], saved["buffers"])
     with chance.fixed(chance.CALM, np.inf):
-        if is_old:
-            weights.calibrate(session, 0.5, 0)
-            with torch.no_grad():
-                batch.losses(model)
-            sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
-            torch.save(dict(sizes=sizes, buffers=session.named("buffers"), side=side), path)
-        saved = torch.load(path)
-        _restore(session, saved["sizes"], saved["buffers"])
         terms = {key: _total(value) for key, value in batch.losses(model).items() if "loss" in key}
         torch.stack(list(terms.values())).sum().backward()
         model.eval()
