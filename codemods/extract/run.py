@@ -21,6 +21,8 @@ from migrate.plan import Advice, FileEdit, Finding
 from migrate.planner import without_collecting_cycles
 from migrate.scan.root import locate
 
+_KERNEL_LOADER = "mmdet.compat.kernels"
+
 
 @without_collecting_cycles()
 def extract(request: Request, progress: Callable[[str], None]) -> Extraction:
@@ -73,6 +75,10 @@ def _left_open(fork: Fork, made: Made) -> Iterator[Finding]:
         if one.safety is Safety.MANUAL and one.path in places and one.message not in said:
             message = f"{one.message} (in the fork, {one.path}:{one.old_line or 1})"
             yield replace(one, path=places[one.path], line=1, message=message)
+    for path in {path for one, path in made.places.items() if one.file.name == _KERNEL_LOADER}:
+        message = "this loads compiled kernels, whose sources stay in the fork"
+        fix = "if a config calls one, copy its sources and its part of setup.py"
+        yield Finding("extract", Safety.MANUAL, path, 1, message, fix)
 
 
 def _next_steps(out: Path, fork: Path) -> Advice:
