@@ -8,6 +8,7 @@ from codemods.extract.fork import Fork, Made
 from codemods.extract.lifting import Lifting
 from codemods.extract.packaging import moved
 from codemods.extract.settings import UsePlugin
+from codemods.extract.steps import without_steps
 from codemods.mmdet.imports import CARRIED
 from codemods.to_3.carry.carried_parts import carried_parts
 from codemods.to_3.carry.reasons import Side
@@ -39,7 +40,9 @@ def as_plugin(fork: Fork, chosen: Chosen) -> Made | str:
             return reason.text
 
     # The fork's own copy is upstream at the very commit that it was cut from.
-    scratch.write(rest, lifting.rest() | {"mmdet/version.py": f"__version__ = '{origin}'\n"})
+    scratch.write(
+        rest, without_steps(lifting.rest()) | {"mmdet/version.py": f"__version__ = '{origin}'\n"}
+    )
     options = replace(fork.options, upstream=rest, native=Proofs() if request.native else None)
     if request.python and request.old_python:
         pythons = request.python, request.old_python
@@ -49,7 +52,8 @@ def as_plugin(fork: Fork, chosen: Chosen) -> Made | str:
     scratch.applied(plan)
 
     files = moved(scratch.read(root), {one: f"{fork.name}.{one}" for one in _ADDED}, chosen.files)
-    for one in plan.findings:
+    # The carried package is the fork's, so no doubt about its release applies.
+    for one in (one for one in plan.findings if one.path != f"{CARRIED}/__init__.py"):
         is_moved = one.path.partition("/")[0] in _ADDED
         findings.append(replace(one, path=f"{fork.name}/{one.path}") if is_moved else one)
     outcome = plan.outcome.replace(f"{CARRIED}/", f"{fork.name}/{CARRIED}/")

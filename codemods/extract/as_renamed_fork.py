@@ -7,6 +7,7 @@ from codemods.extract.choosing import Chosen
 from codemods.extract.fork import Fork, Made
 from codemods.extract.packaging import moved
 from codemods.extract.settings import UseBridge
+from codemods.extract.steps import own_steps, without_steps
 from codemods.mmdet.imports import CARRIED
 from codemods.shared.support import add_support
 from codemods.to_3.carry.needed_modules import NeededModules
@@ -33,12 +34,14 @@ def as_renamed_fork(fork: Fork, chosen: Chosen, why: str) -> Made:
     plan = scratch.applied(make_plan(fork.copy, replace(fork.options, skip=("unused-support",))))
     needed, origin = _needed(fork, chosen), fork.scan.project.origin
     sources = needed.sources() | {"mmdet/__init__.py": f"__version__ = '{origin}'\n"}
+    definitions = [one for one in fork.definitions.all.values() if one.file.name in needed.modules]
+    if not any(own_steps(fork.definitions, definitions)):
+        sources = without_steps(sources)
     code = {path: scratch.encoded(text) for path, text in sources.items()}
     root, migrated = fork.folder / "renamed" / fork.name, scratch.workspace(fork.copy)
     scratch.write(root, {path: migrated.text(path) or "" for path in chosen.files})
     apply_changes(root, dict(moved(code, {"mmdet": fork.name})))
 
-    definitions = fork.definitions.all.values()
     own = {name for one in definitions if one.origin is not Origin.STOCK for name in one.types}
     project = Project(root, Shape.FORK, origin, 3, fork.name)
     findings = scratch.edit(project, _AddBridge(), UseBridge(f"{fork.name}.compat.{_BRIDGE}", own))
@@ -50,11 +53,7 @@ def as_renamed_fork(fork: Fork, chosen: Chosen, why: str) -> Made:
         f"The fork's model and data code under another name, none of it native, because {why}. "
         "Stock mmdet 3.3's runner, hooks and scripts drive it through a bridge."
     )
-    places = {
-        one: fork.name + one.file.path.removeprefix("mmdet")
-        for one in definitions
-        if one.file.name in needed.modules
-    }
+    places = {one: fork.name + one.file.path.removeprefix("mmdet") for one in definitions}
     kept = tuple(one for one in findings if one.path in files)
     return Made(files, replace(plan, findings=kept, outcome=outcome, advice=()), places, {})
 

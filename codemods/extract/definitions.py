@@ -8,7 +8,8 @@ from functools import cache
 from codemods.mmdet.mmdet_names import BUILDERS, REGISTRIES, all_named
 from codemods.mmdet.release import Release, registrations
 from codemods.to_3.carry.needed_modules import built_types
-from migrate.api import Context, Origin, PythonFile
+from migrate.api import Context, Origin, PythonFile, last_name
+from migrate.scan.origin import definitions
 
 Definable = ast.ClassDef | ast.FunctionDef
 
@@ -33,6 +34,12 @@ class Definition:
     @property
     def types(self) -> list[str]:
         return [name for _, name in registrations(self.node)] if self.node else []
+
+    @property
+    def is_stock_hook(self) -> bool:
+        """3.3 has its own, whatever heads this one asks about."""
+        methods = registrations(self.node) if self.node and self.origin is Origin.STOCK else ()
+        return any(last_name(method.value) == "HOOKS" for method, _ in methods)
 
     @property
     def is_machinery(self) -> bool:
@@ -60,6 +67,11 @@ class Definitions:
 
     def origin(self, file: PythonFile, name: str) -> Origin:
         return self._scan.origin(self.original_path(file), name)
+
+    def was_written(self, file: PythonFile, name: str) -> bool:
+        """Whether the fork had it, before any migration."""
+        original = self._scan.python(self.original_path(file))
+        return original is not None and name in dict(definitions(original.tree))
 
     def resolve(self, qualified: str) -> Definition | None:
         return self.all.get(next(reversed(self.release.import_chain(qualified)), ""))

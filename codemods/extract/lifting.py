@@ -7,13 +7,15 @@ from functools import cached_property
 
 from codemods.extract.definitions import Definition, Definitions
 from codemods.mmdet.release import listed_names, registrations
+from codemods.to_3.plugin_code import self_uses
 from migrate.api import Origin, PythonFile
 
 
 class Lifting:
     def __init__(self, definitions: Definitions, types: set[str], package: str) -> None:
         self.definitions, self.package = definitions, package
-        self.needed = definitions.needed_by(definitions.of_types(types))
+        roots = (one for one in definitions.of_types(types) if not one.is_stock_hook)
+        self.needed = definitions.needed_by(roots)
         self.causes = definitions.causes(self.needed)
         self.lifted = list(self.causes)
         for one in self.lifted:  # and what they cannot import from stock mmdet
@@ -156,9 +158,15 @@ class Lifting:
         return file.finish()[0]
 
     def _keep_only_edits(self, file: PythonFile, source: PythonFile, node: ast.ClassDef) -> None:
-        for method in (one for one in node.body if isinstance(one, ast.FunctionDef)):
-            if self.definitions.origin(source, f"{node.name}.{method.name}") is Origin.STOCK:
-                file.remove(method, comments=True)
+        """And the helpers that they call, which 3.3's dataset does not have."""
+        methods = {one.name: one for one in node.body if isinstance(one, ast.FunctionDef)}
+        origins = {one: self.definitions.origin(source, f"{node.name}.{one}") for one in methods}
+        kept = [name for name in methods if origins[name] is not Origin.STOCK]
+        for name in kept:
+            called = dict.fromkeys(use.attr for use in self_uses(methods[name]))
+            kept += [one for one in called if one in methods and one not in kept]
+        for name in methods.keys() - {*kept}:
+            file.remove(methods[name], comments=True)
         file.splice(file.span(node.bases[0])[0], file.span(node.bases[-1])[1], node.name)
 
     def _rename(self, file: PythonFile, here: dict[str, Definition]) -> None:

@@ -13,6 +13,7 @@ from codemods.extract.choosing import choose_configs
 from codemods.extract.difference import differences, lost_edits
 from codemods.extract.fork import Fork, Made
 from codemods.extract.packaging import surroundings
+from codemods.extract.steps import own_steps
 from codemods.verify.tree import Tree
 from migrate.api import Context, PythonFile, Safety, Shape
 from migrate.errors import UsageError
@@ -75,6 +76,10 @@ def _left_open(fork: Fork, made: Made) -> Iterator[Finding]:
         if one.safety is Safety.MANUAL and one.path in places and one.message not in said:
             message = f"{one.message} (in the fork, {one.path}:{one.old_line or 1})"
             yield replace(one, path=places[one.path], line=1, message=message)
+    for one_class, name in own_steps(fork.definitions, made.places):
+        message = f"the fork's own {one_class.name}.{name} is never called by mmengine's runner"
+        fix = "move its work into the losses or into a hook"
+        yield Finding("extract", Safety.MANUAL, made.places[one_class], 1, message, fix)
     for path in {path for one, path in made.places.items() if one.file.name == _KERNEL_LOADER}:
         message = "this loads compiled kernels, whose sources stay in the fork"
         fix = "if a config calls one, copy its sources and its part of setup.py"

@@ -17,7 +17,7 @@ from torch.utils.data import Dataset
 
 from .containers import collate, to_device
 from .detector_adapter import DetectorAdapter, is_one_result
-from .results import encode_mask_results
+from .results import as_sample, by_class, encode_mask_results
 
 # A metric is only told its dataset's metainfo, so datasets enter here under metainfo["source"].
 LOADED: dict[str, Any] = {}
@@ -115,7 +115,12 @@ class ForkMetric(BaseMetric):
         self.options = options
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
-        self.results += [_encoded(sample["result"].value) for sample in data_samples]
+        for sample in data_samples:
+            if "result" in sample:
+                self.results.append(_encoded(sample["result"].value))
+            else:  # from a model of mmdet 3
+                count = len(self.dataset_meta["classes"])
+                self.results.append(by_class(as_sample(sample), count, encode=True))
 
     def compute_metrics(self, results: list[Any]) -> dict[str, Any]:
         dataset = LOADED[self.dataset_meta["source"]]

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from codemods.mmdet.imports import CARRIED, imports_from, is_carried
+from codemods.to_3.carry.needed_modules import built_types
 from codemods.to_3.carry.reasons import Reason, Side, class_reasons, file_reasons, lacking_names
 from codemods.to_3.native.choice import choose_native
 from codemods.to_3.plugin_code import OwnClass, old_files, own_classes
@@ -119,6 +120,8 @@ def _closure(
             if inherits or (in_carried and not is_lent and _needs_mmdet(own)):
                 more |= {one.file.path for one in own.lineage}
         for file in filter(None, map(context.python, files)):
+            built = set(built_types(file))  # such as the default of an argument
+            more |= {own.info.file.path for own in models if built & own.registered.keys()}
             helpers = context.classes.imports(file).values()
             more |= {helper.path for helper in helpers if lacking_names(helper)}
         if more <= files:

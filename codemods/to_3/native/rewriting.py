@@ -18,9 +18,10 @@ from codemods.to_3.native.entry_points import add_entry_points
 from codemods.to_3.native.expressions import convert_attributes, convert_builders, convert_metas
 from codemods.to_3.native.layout import wrap_long_lines
 from codemods.to_3.native.parts import Part, Parts, stock_member
+from codemods.to_3.native.points import keep_points
 from codemods.to_3.native.protocols import METHODS, Kind, Obstacle
 from codemods.to_3.native.results import convert_post_processing, convert_results
-from codemods.to_3.native.sidelines import remove_sidelines
+from codemods.to_3.native.sidelines import MIXINS, remove_sidelines
 from codemods.to_3.plugin_code import self_uses
 from migrate.api import PythonFile, dotted, last_name
 
@@ -35,6 +36,7 @@ _STEPS = (
     convert_constructors,
     convert_metas,
     add_entry_points,
+    keep_points,
 )
 
 
@@ -91,7 +93,7 @@ def _remove_unread(file: PythonFile, read: set[str]) -> None:
 
 def _refuse_lost_parents(part: Part) -> None:
     for parent in part.own.parents:
-        is_dropped = parent.name == "BBoxTestMixin" and part.kind is Kind.DENSE
+        is_dropped = parent.name in MIXINS and part.kind is Kind.DENSE
         if (parent.new is None or parent.restructured) and not is_dropped:
             raise Obstacle(f"3.3 has removed or restructured {parent.name}")
     for name in sorted(part.beside) if part.kind is not Kind.DETECTOR else ():
@@ -109,6 +111,7 @@ def _refuse_what_is_left(file: PythonFile, parts: Parts) -> None:
         old, new = part.stock("v2"), part.stock("v3")
         renamed = METHODS[part.kind or Kind.PLAIN]
         own = part.defined | {renamed[n].name for n in part.defined & renamed.keys()}
+        own |= {one.name for one in node.body if isinstance(one, ast.FunctionDef)}
         used = {use.attr for use in self_uses(node)}
         family = (one.node for one in part.own.lineage)
         called = used | {use.attr for one in family for use in self_uses(one)}

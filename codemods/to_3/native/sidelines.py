@@ -11,7 +11,8 @@ from migrate.api import PythonFile, last_name
 
 #: Stock heads stopped calling these in 2.18.
 _SUPERSEDED = {"_get_points_single": 18}
-_MIXIN = "BBoxTestMixin"
+#: A dense head's base class does their work now.
+MIXINS = ("BBoxTestMixin", "RPNTestMixin")
 
 
 def sidelines(parts: Parts, part: Part, release: int) -> list[str]:
@@ -30,6 +31,7 @@ def sidelines(parts: Parts, part: Part, release: int) -> list[str]:
     while True:
         needed = {use.attr for one in bodies if one.name not in gone for use in self_uses(one)}
         served = {use.attr for one in bodies if one.name in gone for use in self_uses(one)}
+        needed |= {"_get_points_single"} if "get_points" in needed else set()
         own = (
             name
             for name in served & methods.keys()
@@ -47,10 +49,9 @@ def remove_sidelines(file: PythonFile, parts: Parts, release: int) -> None:
         for member in node.body:
             if isinstance(member, ast.AsyncFunctionDef) or getattr(member, "name", "") in names:
                 file.remove(member, comments=True)
-        mixins = [base for base in node.bases[1:] if last_name(base) == _MIXIN]
-        for base in mixins if part.kind is Kind.DENSE else ():
-            before = node.bases[node.bases.index(base) - 1]
-            file.splice(file.span(before)[1], file.span(base)[1], "")
+        kept = [file.code(base) for base in node.bases if last_name(base) not in MIXINS]
+        if part.kind is Kind.DENSE and kept and len(kept) < len(node.bases):
+            file.splice(file.span(node.bases[0])[0], file.span(node.bases[-1])[1], ", ".join(kept))
     for call in file.calls("torch.onnx.is_in_onnx_export"):
         above = file.parent(call)
         if isinstance(above, ast.UnaryOp) and isinstance(above.op, ast.Not):

@@ -25,6 +25,7 @@ from .worker import import_stack
 _SIDES = (256, 384)
 """The second is for models that need a larger image."""
 _COUNTS = ("nms_pre", "nms_post", "max_num", "max_per_img", "num")
+_SETTINGS = ("train_cfg", "test_cfg")
 _LOADED = ("pretrained", "teacher_ckpt")
 
 
@@ -53,6 +54,9 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int) -> dict[str, Any]:
+    # Models read configs too, such as that of a teacher.
+    read = config_class.fromfile
+    config_class.fromfile = lambda *arguments, **options: _reduced(read(*arguments, **options))
     cfg = config_class.fromfile(config)
     model = _build(cfg, is_old)
     session, batch = _Bare(model), Batch(cfg, is_old, side)
@@ -109,15 +113,20 @@ def _total(value: Any) -> Any:
     return value.mean() if torch.is_tensor(value) else sum(one.mean() for one in value)
 
 
-def _build(cfg: Any, is_old: bool) -> Any:
-    outside = {key: cfg.get(key) for key in ("train_cfg", "test_cfg") if is_old and key in cfg}
-    for section in sections([cfg.model, outside]):
+def _reduced(cfg: Any) -> Any:
+    """Without files to load, and with fewer boxes."""
+    for section in sections([cfg.get(key) for key in ("model", *_SETTINGS)]):
         for key, value in list(section.items()):
             if key in _LOADED or (key == "init_cfg" and "Pretrained" in str(value)):
                 section[key] = None
             elif key in _COUNTS and isinstance(value, int) and value >= 100:
                 section[key] = value // (16 if value >= 500 else 8)
+    return cfg
+
+
+def _build(cfg: Any, is_old: bool) -> Any:
     if is_old:
+        outside = {key: cfg[key] for key in _SETTINGS if key in cfg}
         return importlib.import_module("mmdet.models").build_detector(cfg.model, **outside)
     importlib.import_module("mmdet.utils").register_all_modules()
     importlib.import_module("mmengine").MessageHub.get_current_instance().update_info_dict(

@@ -125,7 +125,9 @@ def _let_stock_wrap_on_cpu(train: Any) -> None:
 
 
 def _without_objects(sample: Any) -> Any:
-    if "data_samples" in sample:
+    if hasattr(sample.get("data_samples"), "fields"):  # an extracted fork's, in their old form
+        _without_objects(sample["data_samples"].fields.value)
+    elif "data_samples" in sample:
         truth = sample["data_samples"].gt_instances
         sample["data_samples"].gt_instances = truth[torch.zeros(len(truth), dtype=torch.bool)]
     for key in _PER_OBJECT:

@@ -24,8 +24,8 @@ class Mine({0}):
 """
 
 
-def run(text, **files):
-    example = Example("", path="mine.py", native=True)
+def run(text, origin=None, **files):
+    example = Example("", path="mine.py", origin=origin, native=True)
     return run_on(NativeInterfaces(), example, {"mine.py": text, **files})
 
 
@@ -129,6 +129,23 @@ def test_a_mask_head_with_a_loss_of_its_own_still_has_it_called():
     text = rewritten("FCNMaskHead", "def loss(self, masks, targets, labels):\n    return {}\n")
     assert "def loss_and_target(" in text
     assert "self.loss(mask_preds, targets, labels)" in text
+
+
+@pytest.mark.parametrize(
+    ("parent", "override", "expected"),
+    [
+        ("FCOSHead", "", "self.prior_generator.grid_priors(sizes, dtype, device)"),
+        ("AnchorFreeHead", "self._grid(*level)", "def get_points("),
+    ],
+)
+def test_an_early_anchor_free_head_still_gets_its_points(parent, override, expected):
+    body = "def forward(self, sizes):\n    return self.get_points(sizes, dtype, device)\n"
+    if override:
+        body += "\ndef _get_points_single(self, *level):\n"
+        body += "    return super()._get_points_single(*level)\n"
+    text = rewritten(parent, body, origin="2.10")
+    assert expected in text
+    assert override in text
 
 
 def test_what_3x_never_calls_goes_with_a_finding():
