@@ -104,7 +104,7 @@ class DetectorAdapter(BaseModel):
         return [{"img_norm_cfg": norm, **meta} for meta in image_metas(samples, inputs.shape[1])]
 
 
-class _Nested:
+class Nested:
     """For 2.x code that builds a second model, such as a teacher, from a migrated config."""
 
     def __new__(cls, detector: str, **options: Any) -> Any:
@@ -112,7 +112,7 @@ class _Nested:
         return build_detector(ConfigDict(_with_own_classes(dict(own, type=detector))))
 
 
-DETECTORS.module_dict.update(DetectorAdapter=_Nested, ForkDetector=_Nested)
+DETECTORS.module_dict[DetectorAdapter.__name__] = Nested
 
 
 def is_one_result(results: Any) -> bool:

@@ -11,12 +11,13 @@ import numpy as np
 from mmdet.registry import DATASETS, METRICS, MODELS
 from mmdet.structures import DetDataSample
 from mmdet2.datasets.builder import build_dataset
+from mmdet2.models.builder import DETECTORS
 from mmengine import ConfigDict, DefaultScope, MMLogger
 from mmengine.evaluator import BaseMetric
 from torch.utils.data import Dataset
 
 from .containers import collate, to_device
-from .detector_adapter import DetectorAdapter, is_one_result
+from .detector_adapter import DetectorAdapter, Nested, is_one_result
 from .results import as_sample, by_class, encode_mask_results
 
 # A metric is only told its dataset's metainfo, so datasets enter here under metainfo["source"].
@@ -82,6 +83,9 @@ class ForkDetector(DetectorAdapter):
     def _batch(self, samples: Sequence[Any]) -> dict[str, Any]:
         batch = collate([sample.fields.value for sample in samples], len(samples))
         return to_device(batch, next(self.parameters()).device)
+
+
+DETECTORS.module_dict[ForkDetector.__name__] = Nested
 
 
 def _with_stock(options: Any) -> Any:

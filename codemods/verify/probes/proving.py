@@ -6,6 +6,7 @@ The old stack scales the weights, and the new one takes them over.
 from __future__ import annotations
 
 import importlib
+import importlib.util
 import inspect
 import warnings
 from functools import partial
@@ -39,6 +40,8 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
     guards.protect(request["project"])
     warnings.simplefilter("ignore")
     config_class = import_stack("mmdet", request["old"])
+    if importlib.util.find_spec("torchvision"):  # a runner imports it, and code counts on that
+        importlib.import_module("torchvision")
     guards.allow_masked_convolutions()
     guards.allow_inverted_regions()
     for module in request["modules"]:
