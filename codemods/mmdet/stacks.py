@@ -23,6 +23,11 @@ class Pin:
     def requirement(self) -> str:
         return self.name + (self.allowed if self.newest else f"=={self.tested}")
 
+    @property
+    def is_floor(self) -> bool:
+        """Whether any later release will do."""
+        return all(one.operator == ">=" for one in SpecifierSet(self.allowed))
+
     def keeps(self, specifier: str) -> bool:
         """Whether the project's own range can stay."""
         try:
@@ -32,7 +37,11 @@ class Pin:
         exact = [one.version for one in own if one.operator == "==" and "*" not in one.version]
         if exact:
             return allowed.contains(exact[0], prereleases=True)
-        return own.contains(self.tested) and not any(map(own.contains, self.refused))
+        inside = [self.tested]
+        if self.is_floor:
+            named = (one.version.removesuffix(".*") for one in own if one.operator != "===")
+            inside += allowed.filter(later for one in named for later in (one, f"{one}.1"))
+        return any(map(own.contains, inside)) and not any(map(own.contains, self.refused))
 
 
 class Kernels(Enum):
@@ -95,6 +104,8 @@ _EVERY_STACK = {
     **_named(Pin("lvis", "", "0.5.3"), "mmlvis"),
     **_named(Pin("scikit-learn", "", "1.3.2"), "sklearn"),
     **_named(Pin("Pillow", ">=9", "10.0.1", newest=True)),
+    # Earlier ones import what torch 1.9 removed, and later ones changed their layers' arguments.
+    **_named(Pin("timm", ">=0.4.5", "0.4.5")),
 }
 _NUMPY_1 = _named(Pin("numpy", ">=1.21.3,<2", "1.26.4", ("2.0.0",)))
 # Later releases need numpy 2, and pip downloads each of them to find that out.

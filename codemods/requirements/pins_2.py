@@ -10,7 +10,7 @@ class Pins(PinsCodemod):
     Covers requirements files, setup.py, setup.cfg, pyproject.toml, conda environments, Dockerfiles,
     scripts, Makefiles and import-time version guards. A range that already fits is kept.
     mmcv 1.7 also needs `numpy<2` and `yapf<=0.40.1`. A fork gains no requirement on the package
-    that it replaces.
+    that it replaces. timm before 0.4.5 cannot be imported with this torch, and moves to that.
     """
 
     id = "pins-2"
@@ -47,5 +47,12 @@ class Pins(PinsCodemod):
             path="Dockerfile",
             findings=(Safety.REVIEW,),
         ),
+        Example("timm==0.3.2\n", "timm==0.4.5\n", path="requirements.txt"),
+        Example(
+            "import timm\n\nassert timm.__version__ == '0.3.2'\n",
+            "import timm\n\nassert timm.__version__ == '0.4.5'\n",
+        ),
+        Example("import timm\n\nassert timm.__version__ == '0.4.12'\n"),
+        Example("timm>0.6,<0.9\nPillow>=10.2\n", path="requirements.txt"),
         Example("numpy==1.23.5\ntorchvision\nmmcv-contrib==0.1\n", path="requirements.txt"),
     )

@@ -74,13 +74,15 @@ def version_guards(file: PythonFile, stack: Stack, context: Context) -> None:
             # The hop to 3 may yet carry the release of mmdet that the floor names.
             both = context.target == 3 or guard[1].lower() != "mmdet"
             _move_bound(file, value, pin, guard[2].lower() == "max", both)
-    for subject in file.references("mmcv.__version__", "mmdet.__version__"):
+    for subject in file.references(*(f"{name}.__version__" for name in ("mmcv", "mmdet", "timm"))):
         if not (comparison := file.enclosing(subject, ast.Compare)):
             continue
         check = file.statement(comparison)
         package = (file.qualified(subject) or "").partition(".")[0]
         bounds = [one for one in file.nodes(ast.Constant, comparison) if _version(one)]
         if not (pin := stack.pin(package)) or not bounds or context.project.package == package:
+            continue
+        if pin.is_floor and all(pin.keeps(f"=={_version(one)}") for one in bounds):
             continue
         if isinstance(check, ast.Assert) and len(bounds) == len(comparison.ops):
             for bound, operator in zip(bounds, comparison.ops, strict=True):
