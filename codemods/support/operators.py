@@ -3,7 +3,7 @@
 mmcv's defaults count box sides without the extra pixel. They train, and give other numbers.
 """
 
-from typing import Any, Optional, Tuple
+from typing import Any, List, Optional, Tuple
 
 import numpy as np
 import torch
@@ -52,6 +52,12 @@ def nms(dets: Tensor, iou_thr: float, offset: int = 1, by_score: bool = False) -
     boxes, scores = dets[:, :4].float().contiguous(), dets[:, 4].float().contiguous()
     _, kept = ops.nms(boxes.detach(), scores.detach(), iou_thr, offset=offset)
     return kept if by_score else kept.sort().values
+
+
+def nms_arrays(dets: np.ndarray, thresh: float, device_id: Optional[int] = None) -> List[int]:
+    """The Cython versions took arrays, and listed the kept boxes by score."""
+    device = "cpu" if device_id is None else f"cuda:{device_id}"
+    return list(nms(torch.from_numpy(dets).to(device), thresh, by_score=True).tolist())
 
 
 def soft_nms(

@@ -89,6 +89,17 @@ class CompiledOperators(OwnCodeCodemod):
         Example(
             path=_OPERATOR,
             given=_PACKAGE,
+            before="from .gpu_nms import gpu_nms\n\nkeep = gpu_nms(dets, 0.5, device_id=0)\n",
+            after="""
+            from mmdet.compat.operators import nms_arrays as gpu_nms
+
+            keep = gpu_nms(dets, 0.5, device_id=0)
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example(
+            path=_OPERATOR,
+            given=_PACKAGE,
             origin="2.1",
             before="from . import nms_ext\n\nkeep = nms_ext.nms(dets, 0.5)\n",
             after="""

@@ -6,6 +6,7 @@ STOCK_MODULES = {
     "compiling_info",
     "soft_nms_cpu",
     "nms_cpu",
+    *("cpu_nms", "gpu_nms", "cpu_soft_nms"),  # in Cython, until 0.6
     *(
         f"{name}_{ending}"
         for ending in ("cuda", "ext")
@@ -61,7 +62,8 @@ STOCK_FUNCTIONS = (
 STOCK_CALLS = {
     **{(module, "nms"): "nms" for module in ("nms_cpu", "nms_cuda", "nms_ext")},
     **{(module, "soft_nms"): "soft_nms" for module in ("nms_cpu", "nms_ext")},
-    ("soft_nms_cpu", "soft_nms_cpu"): "soft_nms_arrays",
+    **{(name, name): "nms_arrays" for name in ("cpu_nms", "gpu_nms")},
+    **{(name, name): "soft_nms_arrays" for name in ("soft_nms_cpu", "cpu_soft_nms")},
     ("nms_ext", "nms_match"): "mmcv.ops.nms_match",
     ("compiling_info", "get_compiler_version"): "mmcv.ops.get_compiler_version",
     ("compiling_info", "get_compiling_cuda_version"): "mmcv.ops.get_compiling_cuda_version",

@@ -15,6 +15,9 @@ from . import chance, tracing
 from .datasets import dataset_of
 from .isolation import Unmeasurable
 
+_BUILDERS = ("build_dataset", "get_dataset")
+"""The second is that of mmdet 0.x."""
+
 
 class EmptyDataset(Exception):
     in_dataset = True
@@ -127,13 +130,13 @@ class Session:
         if self.native:
             return sys.modules["mmengine.registry"].DATASETS.build(section)
         section.pop("samples_per_gpu", None)
-        for frame in self._frames:
-            if "build_dataset" in frame.f_globals:
-                build = frame.f_globals["build_dataset"]
-                if len(inspect.signature(build).parameters) == 1:
-                    return build(type(section)(section, test_mode=True))
-                return build(section, dict(test_mode=True))
-        raise Unmeasurable("the training script has no build_dataset to build the test set with")
+        builders = (one.f_globals.get(name) for name in _BUILDERS for one in self._frames)
+        build = next(filter(None, builders), None)
+        if not build:
+            raise Unmeasurable("the script has no build_dataset to build the test set with")
+        if len(inspect.signature(build).parameters) == 1:
+            return build(type(section)(section, test_mode=True))
+        return build(section, dict(test_mode=True))
 
     def predict(self, sample: Any) -> Any:
         self.runner.model.eval()

@@ -11,7 +11,7 @@ def test_the_replacements_have_the_old_kernels_arithmetic(runtime, request):
     script = FIXTURES / "operators" / "compare.py"
     result = request.getfixturevalue(runtime).run("-B", script, cwd=REPOSITORY / "codemods")
     errors = json.loads(result.stdout.splitlines()[-1])
-    assert len(errors) == 26
+    assert len(errors) == 27
     assert {name: error for name, error in errors.items() if not error < 1e-4} == {}
 
 
