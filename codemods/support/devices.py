@@ -21,6 +21,11 @@ def to_device(value: Movable, *args: Any, **kwargs: Any) -> Movable:
     return value
 
 
+def tensor_types() -> Any:
+    """The module whose `FloatTensor` and the like are on the default device."""
+    return torch.cuda if torch.cuda.is_available() else torch
+
+
 def device_ids() -> Optional[List[int]]:
     """For a distributed wrapper: this process's GPU, or None on the CPU."""
     return [torch.cuda.current_device()] if torch.cuda.is_available() else None

@@ -6,7 +6,7 @@ import re
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
 from codemods.shared.tracing import uses_of, values_of
-from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword, last_name
+from migrate.api import Context, Example, PythonFile, Shape, keyword, last_name
 
 _GPU_NAME = re.compile(r"cuda(:\d+)?")
 _ANSWERS = ("is_cuda", "device_count", "cuda", "IS_CUDA_AVAILABLE")
@@ -70,7 +70,11 @@ class CpuFallback(OwnCodeCodemod):
             print('cuda', x.get_device() + 1)
             """
         ),
-        Example("import torch\n\nx = torch.cuda.FloatTensor(4)\n", findings=(Safety.REVIEW,)),
+        Example(
+            "import torch\n\nx = torch.cuda.FloatTensor(4)\n",
+            "from mmdet.compat.devices import tensor_types\n\nx = tensor_types().FloatTensor(4)\n",
+        ),
+        Example("import torch\n\non_gpu = isinstance(x, (torch.cuda.FloatTensor, ))\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
@@ -91,11 +95,15 @@ class CpuFallback(OwnCodeCodemod):
                 guard = f"if {file.require('torch')}.cuda.is_available():"
                 file.replace_statement(statement, f"{guard}\n    {ast.unparse(statement)}")
         for node in file.nodes(ast.Attribute):
-            if node.attr.endswith("Tensor") and last_name(node.value) == "cuda":
-                message = f"torch.cuda.{node.attr} needs a GPU"
-                fix = "for a CPU run, create the tensor with device=default_device()"
-                if _needs_gpu(file, node):
-                    context.report(Safety.REVIEW, file.path, node, message, fix)
+            is_type = node.attr.endswith("Tensor") and file.qualified(node.value) == "torch.cuda"
+            if is_type and _needs_gpu(file, node) and not _is_asked_about(file, node):
+                file.replace(node.value, f"{use_support(context, file, 'devices.tensor_types')}()")
+
+
+def _is_asked_about(file: PythonFile, kind: ast.Attribute) -> bool:
+    """A test for a GPU's tensor type must go on failing on the CPU."""
+    above = next(one for one in file.ancestors(kind) if not isinstance(one, ast.Tuple | ast.List))
+    return isinstance(above, ast.Compare) or above in file.calls_named("isinstance")
 
 
 def _needs_gpu(file: PythonFile, node: ast.expr) -> bool:
