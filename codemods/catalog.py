@@ -69,11 +69,13 @@ RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 
 LITERAL_BASES = _phase("literal bases", "to_3.carry", "literal-bases")
 CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
+# In whichever hop is the last: a carried mmdet may still hand the weights over as before.
+BACKBONES = _phase("backbones", "to_3.plugin", "pretrained-backbone")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
     "to_3.plugin",
-    """training-copy apex-parts pretrained-backbone plugin-transforms plugin-datasets
-    shared-backbones wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
+    """training-copy apex-parts plugin-transforms plugin-datasets shared-backbones
+    wrapping-detectors plugin-hooks name-collisions optimizer-constructors""",
 )
 SCRIPTS = _phase(
     "scripts",
@@ -143,7 +145,7 @@ TO_2 = (
     *(CONFIGS_2, STOCK_CONFIGS, SCRIPTS_2, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (
-    LITERAL_BASES,
+    *(LITERAL_BASES, BACKBONES),
     *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
     *(NATIVE, PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),

@@ -15,6 +15,8 @@ def choose_route(scan: Context, chosen: set[str]) -> Route:
     hops = {2: [Stage(scan.project, catalog.TO_2)]}
     if scan.target > 2:
         hops[3] = _to_3(scan, chosen)
+    else:
+        hops[2].append(Stage(scan.project, (catalog.BACKBONES,)))
     return Route(hops, catalog.LEFTOVERS, frozenset(one.id for one in catalog.CODEMODS))
 
 

@@ -16,11 +16,12 @@ _OLD_BACKBONE = BACKBONE.format("", "self.depth = depth", "")
 class PretrainedBackbone(ClassCodemod):
     """Let a backbone that was handed its weights in `init_weights(pretrained)` still load them.
 
-    Up to 2.11 the detector passed the path. mmengine calls `init_weights()` bare, so the
-    backbone would train from random weights. It now takes `pretrained` in its constructor.
+    Up to 2.11 the detector passed the path. Later releases and mmengine call `init_weights()` bare,
+    so the backbone would train from random weights. It now takes `pretrained` in its constructor.
     """
 
     id = "pretrained-backbone"
+    version = "2.x"
     for_models = True
     triggers = ("pretrained", "register_module")
     examples = (
