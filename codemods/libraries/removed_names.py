@@ -25,6 +25,7 @@ RENAMED = {
     "numpy.sometrue": "numpy.any",
     "numpy.round_": "numpy.round",
     "numpy.row_stack": "numpy.vstack",
+    **{f"numpy.lib.npyio.{one}": f"numpy.{one}" for one in ("load", "save", "loadtxt", "savetxt")},
     **{f"collections.{name}": f"collections.abc.{name}" for name in collections.abc.__all__},
     "fractions.gcd": "math.gcd",
     "time.clock": "time.perf_counter",
@@ -46,7 +47,11 @@ RENAMED = {
         for name in ("solarize", "posterize", "iminvert")
     },
 }
+# Private from numpy 2 on. Editors import from them by themselves.
+_OF_NUMPY = """arraypad arraysetops function_base histograms index_tricks nanfunctions polynomial
+    shape_base twodim_base type_check ufunclike"""
 MOVED_MODULES = {
+    **{f"numpy.lib.{name}": "numpy" for name in _OF_NUMPY.split()},
     "mmcv.cnn.weight_init": "mmcv.cnn",
     **{
         f"mmcv.image.{package}{name}": "mmcv.image"
@@ -62,8 +67,10 @@ _ALL_OLD = (*RENAMED, *MOVED_MODULES)
 
 def successor(name: str) -> str | None:
     module, _, last = name.rpartition(".")
-    moved = module in MOVED_MODULES and last != "*" and name not in MOVED_MODULES
-    return f"{MOVED_MODULES[module]}.{last}" if moved else RENAMED.get(name)
+    if module not in MOVED_MODULES or last.startswith(("*", "_")) or name in MOVED_MODULES:
+        return RENAMED.get(name)
+    moved = f"{MOVED_MODULES[module]}.{last}"
+    return RENAMED.get(moved, moved)
 
 
 class RemovedNames(OwnCodeCodemod):
@@ -105,6 +112,11 @@ class RemovedNames(OwnCodeCodemod):
             isinstance(OrderedDict(), (Sequence, str, normal_init))
             """,
         ),
+        Example(
+            "from numpy.lib.arraypad import pad\n\npad(x, 1)\n",
+            "from numpy import pad\n\npad(x, 1)\n",
+        ),
+        Example("from numpy.lib.arraypad import _as_pairs\n\n_as_pairs(x, 1)\n"),
         Example(
             "import collections\n\nisinstance(x, collections.Mapping)\n",
             "from collections.abc import Mapping\n\nisinstance(x, Mapping)\n",
