@@ -16,7 +16,8 @@ _LARGER = {5: 2, 2: 1}
 _TAMER = {1.0: 0.1, 0.1: 0.0}
 _NEEDS_ROOM = re.compile(
     r"too small|out of range|kernel size|more than 1 |padding size|must match|should be greater"
-    r"|invalid for input|cannot be multiplied|doesn't match|size mismatch|larger sample|divisible",
+    r"|invalid for input|cannot be multiplied|doesn't match|size mismatch|larger sample|divisible"
+    r"|smaller than",
     re.I,
 )
 _REJECTS_VALUES = re.compile(

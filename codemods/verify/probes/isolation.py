@@ -83,7 +83,9 @@ class Probes:
             places.append((error.filename or "", error.lineno or 1, "<module>"))
         owners = tracing.lineage(*(frame.f_locals.get("self") for frame, _ in frames))
         excused = isinstance(error, Unmeasurable)
-        text = " ".join(str(error).split()).replace(f"{self.root}/", "")[:400]
+        # Some builds of mmcv add their C++ stack, which differs between the stacks.
+        text = str(error).partition("\nException raised from ")[0]
+        text = " ".join(text.split()).replace(f"{self.root}/", "")[:400]
         text = text if excused else f"{type(error).__name__}: {text}"
         if _NO_MEMORY.search(text):
             return self._does_not_fit()
