@@ -8,6 +8,7 @@ from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
 from codemods.shared.tracing import called_function, code_run_by, values_of
 from codemods.to_2.batches import sides, varies_with_batch
+from codemods.to_2.training.configured_parts import methods_of_part
 from migrate.api import Context, Example, PythonFile, Safety, Shape, dotted, keyword, last_name
 
 _BETWEEN_BATCHES = re.compile(r"(before|after)_((train_|val_)?epoch|run)")
@@ -44,6 +45,22 @@ _STAND_IN = """
             weights = torch.tensor({}).cuda()
         dist.all_reduce(weights)
     """
+_WITH_PART = """
+    from mmdet.core import reduce_mean
+
+
+    class Stages:
+        def train_masks(self, stage, masks):
+            if len(masks) == 0:
+                return {}
+            return self.mask_head[stage].loss(masks)
+
+
+    class Averaging:
+        def loss(self, masks):
+            return masks.mean() / reduce_mean(masks.sum())
+    """
+_PARTS = "model = dict(type='Stages', {}=[dict(type='Averaging')])\n"
 _IMPORT = "\nfrom mmdet_compat.collectives import or_zeros\n"
 
 
@@ -69,6 +86,12 @@ class CollectiveCalls(OwnCodeCodemod):
     examples = (
         Example(_STAND_IN.format("sigmoid().sum()", 0), _STAND_IN.format("sigmoid().sum()", 0.0)),
         Example(_STAND_IN.format("gt(0).sum()", 0)),
+        Example(
+            _WITH_PART,
+            given={"configs/a.py": _PARTS.format("mask_head")},
+            findings=(Safety.MANUAL,),
+        ),
+        Example(_WITH_PART, given={"configs/a.py": _PARTS.format("bbox_head")}),
         _example(
             """
             count = len(weights)
@@ -205,7 +228,8 @@ def _collectives(file: PythonFile, side: list[ast.AST], context: Context) -> lis
 
     def waits(call: ast.Call) -> bool:
         callee = called_function(context, file, call)
-        run = code_run_by(context, *callee) if callee else []
+        callees = [callee] if callee else methods_of_part(context, file, call)
+        run = [step for one in callees for step in code_run_by(context, *one)]
         inner = [(home, one) for home, code in run for one in home.nodes(ast.Call, code)]
         return any(_library_name(*pair, context) for pair in [(file, call), *inner])
 
