@@ -63,7 +63,7 @@ def recipe_for(request: Request) -> Recipe:
         own=own,
         uv_options=options + (["--find-links", wheels] if wheels else []),
         superseded=["mmengine"] if stack.kernels is Kernels.CONDA else [],
-        import_paths=tree.import_paths if in_use else [],
+        import_paths=[*tree.import_paths, *tree.folders_above] if in_use else [],
         probe=Path(__file__).with_name("probe.py"),
         probe_request={
             "root": str(root),

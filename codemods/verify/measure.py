@@ -106,6 +106,7 @@ class Bench:
             "memory": self.request.memory,
             "old": side.is_old,
             "package": side.tree.project.package or "mmdet",
+            "above": list(map(str, side.tree.folders_above)),
             "modules": list(side.tree.library),
             "configs": list(configs),
             "jobs": [self._order(side, job, records[job.config]) for job in jobs],

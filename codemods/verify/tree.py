@@ -12,6 +12,7 @@ from migrate.config.source import ConfigError
 from migrate.config.values import Section
 from migrate.errors import UsageError
 from migrate.scan.modules import Modules
+from migrate.scan.outside import take_in_imported
 from migrate.scan.recogniser import recogniser
 from migrate.state import read_state
 from migrate.workspace import Workspace
@@ -25,7 +26,7 @@ _TRAINERS = ("train_detector", "Runner", "RUNNERS")
 class Tree:
     def __init__(self, root: Path, original: "Tree | None" = None) -> None:
         """A copy takes from its `original` what the project is, and the files that are alike."""
-        self.root = root
+        self.root, self._original = root, original
         self.workspace = Workspace(root, list_files(root))
         recogniser().leave_out_other_toolboxes(self.workspace, "")
         self.state = read_state(self.workspace)
@@ -92,6 +93,19 @@ class Tree:
         if self.project.package_path:
             folders.append((self.root / self.project.package_path).parent)
         return list(dict.fromkeys(folders))
+
+    @property
+    def folders_above(self) -> list[Path]:
+        """Those of its repository from which it imports. They belong after installed packages."""
+        return [self.root.parents[level] for level in self._levels_above]
+
+    @cached_property
+    def _levels_above(self) -> list[int]:
+        if self._original:  # a copy is in no repository
+            return self._original._levels_above
+        imports = take_in_imported(Workspace(self.root, list_files(self.root)))
+        folders = {one.folder for one in imports if not one.why_left}
+        return [level for level, folder in enumerate(self.root.parents) if folder in folders]
 
     @property
     def registering_modules(self) -> list[str]:

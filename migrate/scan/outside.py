@@ -26,6 +26,8 @@ class OutsideImport:
     line: int
     path: str
     """From the project's root, so it starts with `../`."""
+    folder: Path
+    """Where the search for the module began."""
     why_left: str = ""
     """Empty if the file is now part of the workspace."""
 
@@ -48,7 +50,7 @@ def take_in_imported(workspace: Workspace, exclude: Sequence[str] = ()) -> list[
             if any(fnmatchcase(path, f"{pattern.rstrip('/')}*") for pattern in exclude):
                 continue
             why_left = _why_left(repository, folder, location)
-            found[path] = OutsideImport(file.path, line, path, why_left)
+            found[path] = OutsideImport(file.path, line, path, folder, why_left)
             if not why_left:
                 workspace.take_in(path)
                 files += filter(None, [modules.get(path)])

@@ -17,6 +17,7 @@ from .isolation import Probes
 
 def main(request: dict[str, Any]) -> None:
     root, results = Path.cwd(), Path(request["results"])
+    sys.path += request["above"]
     tracing.set_root(request["root"])
     guards.protect(request["project"])
     warnings.simplefilter("ignore")

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from codemods.verify.tree import Tree
 from migrate.verify.copies import copy_project
 from migrate.verify.history import find_past
 from tests.helpers.plugins import findings
@@ -80,6 +81,14 @@ def test_the_old_side_of_verify_has_the_old_modules(repository, tmp_path, revisi
     copy = copy_project(root, tmp_path / "copy", find_past(root, None, revision).changes)
     assert (copy / "../nets/blocks.py").read_text() == OLD
     assert (repository / "nets/blocks.py").read_text() != OLD
+
+
+def test_verify_and_env_find_modules_that_only_pythonpath_made_importable(repository, tmp_path):
+    root = write_tree(repository / "det", {"factory.py": "from nets.blocks import Block\n"})
+    copy = copy_project(root, tmp_path / "copy", {})
+    assert Tree(root).folders_above == [repository]
+    assert Tree(copy, Tree(root)).folders_above == [copy.parent]
+    assert Tree(write_tree(root, {"factory.py": "import torch\n"})).folders_above == []
 
 
 def test_a_folder_that_sys_path_names_is_searched(repository):
