@@ -26,6 +26,11 @@ def tensor_types() -> Any:
     return torch.cuda if torch.cuda.is_available() else torch
 
 
+def device_number() -> int:
+    """That of this process's GPU. On the CPU it is 0, for a device that `default_device` drops."""
+    return int(torch.cuda.current_device()) if torch.cuda.is_available() else 0
+
+
 def device_ids() -> Optional[List[int]]:
     """For a distributed wrapper: this process's GPU, or None on the CPU."""
     return [torch.cuda.current_device()] if torch.cuda.is_available() else None

@@ -74,6 +74,22 @@ class CpuFallback(OwnCodeCodemod):
             "import torch\n\nx = torch.cuda.FloatTensor(4)\n",
             "from mmdet.compat.devices import tensor_types\n\nx = tensor_types().FloatTensor(4)\n",
         ),
+        Example(
+            """
+            import torch
+
+            number = torch.cuda.current_device()
+            place = torch.device('cuda', number)
+            """,
+            """
+            import torch
+
+            from mmdet.compat.devices import default_device, device_number
+
+            number = device_number()
+            place = default_device(torch.device('cuda', number))
+            """,
+        ),
         Example("import torch\n\non_gpu = isinstance(x, (torch.cuda.FloatTensor, ))\n"),
     )
 
@@ -87,6 +103,9 @@ class CpuFallback(OwnCodeCodemod):
             if _needs_gpu(file, node):
                 function = use_support(context, file, "devices.default_device")
                 file.replace(node, f"{function}({argument})")
+        for call in file.calls("torch.cuda.current_device"):
+            if _numbers_a_device(file, call) and _needs_gpu(file, call):
+                file.replace(call.func, use_support(context, file, "devices.device_number"))
         for call in file.calls_named("get_device"):
             _use_device_object(file, call)
         for call in file.calls(*_GPU_ONLY_STATEMENTS):
@@ -98,6 +117,16 @@ class CpuFallback(OwnCodeCodemod):
             is_type = node.attr.endswith("Tensor") and file.qualified(node.value) == "torch.cuda"
             if is_type and _needs_gpu(file, node) and not _is_asked_about(file, node):
                 file.replace(node.value, f"{use_support(context, file, 'devices.tensor_types')}()")
+
+
+def _numbers_a_device(file: PythonFile, call: ast.Call) -> bool:
+    """Whether the number goes through a variable into `torch.device('cuda', number)`."""
+    match file.parent(call):
+        case ast.Assign([ast.Name() as target]):
+            makers = file.calls("torch.device")
+            numbers = [keyword(one, "index", 1) for one in makers]
+            return any(use in numbers for use in uses_of(file, target))
+    return False
 
 
 def _is_asked_about(file: PythonFile, kind: ast.Attribute) -> bool:
