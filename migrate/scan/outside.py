@@ -25,7 +25,7 @@ class OutsideImport:
     importer: str
     line: int
     path: str
-    """From the project's root, so it starts with `../`."""
+    """From the project's root, so it starts with `../` or with a link."""
     folder: Path
     """Where the search for the module began."""
     why_left: str = ""
@@ -44,12 +44,15 @@ def take_in_imported(workspace: Workspace, exclude: Sequence[str] = ()) -> list[
     found: dict[str, OutsideImport] = {}
     for file in files:  # grows
         for line, folder, location in _imported_files(root, file, inside, folders):
+            library, real = location.relative_to(folder).parts[0], location.resolve()
+            if repository and repository_of(real.parent) == repository:
+                location = real
             path = Path(os.path.relpath(location, root)).as_posix()
-            if path in found or not path.startswith("../"):
+            if path in found or real.is_relative_to(root):
                 continue
             if any(fnmatchcase(path, f"{pattern.rstrip('/')}*") for pattern in exclude):
                 continue
-            why_left = _why_left(repository, folder, location)
+            why_left = _why_left(repository, library, location)
             found[path] = OutsideImport(file.path, line, path, folder, why_left)
             if not why_left:
                 workspace.take_in(path)
@@ -58,7 +61,7 @@ def take_in_imported(workspace: Workspace, exclude: Sequence[str] = ()) -> list[
 
 
 def _search_path(root: Path, repository: Path | None, files: list[PythonFile]) -> list[Path]:
-    """The folders above the root, and those that a change of `sys.path` names."""
+    """The root for its links, the folders above it, and those that a change of `sys.path` names."""
     changes = [(f, f.statement(use)) for f in files for use in f.references("sys.path")]
     if repository:
         above = [folder for folder in root.parents if folder.is_relative_to(repository)]
@@ -72,7 +75,7 @@ def _search_path(root: Path, repository: Path | None, files: list[PythonFile]) -
         for start in ((root / file.path).parent, root, *above)
     ]
     near = (one for one in named if one.is_relative_to(repository or root.parent))
-    return list(dict.fromkeys([*filter(os.path.isdir, near), *above]))
+    return list(dict.fromkeys([root, *filter(os.path.isdir, near), *above]))
 
 
 def _imported_files(
@@ -97,11 +100,11 @@ def _imported_files(
                 break
 
 
-def _why_left(repository: Path | None, folder: Path, location: Path) -> str:
+def _why_left(repository: Path | None, library: str, location: Path) -> str:
     if location.resolve() != location:
         return "it lies behind a link"
     if not repository or repository_of(location.parent) != repository:
         return "it is not in the project's git repository"
-    if (library := location.relative_to(folder).parts[0]) in recogniser().LIBRARIES:
+    if library in recogniser().LIBRARIES:
         return f"it belongs to a copy of {library}"
     return ""

@@ -27,9 +27,9 @@ def copy_project(root: Path, folder: Path, changes: Changes) -> Path:
     for path in sources:
         shutil.copyfile(root / path, copy / path)
     for name in folders | {PurePosixPath()}:
-        _link_the_rest(root / name, copy / name, root)
+        _link_the_rest(Path(os.path.normpath(root / name)), copy / name, above[-1])
     for parent in above[1:]:
-        _link_the_rest(parent, folder / parent.relative_to(above[-1]), root)
+        _link_the_rest(parent, folder / parent.relative_to(above[-1]), above[-1])
     apply_changes(copy, changes)
     return copy
 
@@ -50,13 +50,13 @@ def _is_source(path: Path) -> bool:
     return by_name and os.access(path, os.R_OK) and path.stat().st_size < _LARGE
 
 
-def _link_the_rest(original: Path, copy: Path, root: Path) -> None:
+def _link_the_rest(original: Path, copy: Path, top: Path) -> None:
     with suppress(FileNotFoundError, PermissionError):
         for entry in original.iterdir():
             if entry.name in _LEFT_OUT or os.path.lexists(copy / entry.name):
                 continue
             target = Path(os.path.realpath(entry))
-            if entry.is_symlink() and original.is_relative_to(root) and target.is_relative_to(root):
+            if entry.is_symlink() and target.is_relative_to(top):
                 # Each copy must reach its own version of the target.
                 (copy / entry.name).symlink_to(os.path.relpath(target, original))
             else:

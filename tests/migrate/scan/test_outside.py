@@ -91,6 +91,15 @@ def test_verify_and_env_find_modules_that_only_pythonpath_made_importable(reposi
     assert Tree(write_tree(root, {"factory.py": "import torch\n"})).folders_above == []
 
 
+def test_a_link_into_the_repository_is_followed(repository, tmp_path):
+    root = write_tree(repository / "det", {"factory.py": FACTORY.replace("nets.net", "linked.net")})
+    (root / "linked").symlink_to("../nets")
+    upgrade(root)
+    assert "mmengine" in (repository / "nets/blocks.py").read_text()
+    copy = copy_project(root, tmp_path / "copy", find_past(root, None, None).changes)
+    assert (copy / "linked/blocks.py").read_text() == OLD
+
+
 def test_a_folder_that_sys_path_names_is_searched(repository):
     factory = FACTORY.replace("'..'", "'../nets'").replace("nets.net", "unused")
     upgrade(write_tree(repository / "det", {"factory.py": factory}))
