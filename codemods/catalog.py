@@ -63,7 +63,7 @@ STOCK_CONFIGS = _phase(
     stock-necks stock-ssd-neck stock-transforms stock-paramwise-options stock-pipelines""",
 )
 # Part of the hop to 2. After the configs, which say whether a model has a `roi_head`.
-SCRIPTS_2 = _phase("scripts for 2", "to_3.scripts", "scripts-of-1x")
+SCRIPTS_2 = _phase("scripts for 2", "to_3.scripts", "scripts-of-1x initial-weights")
 # After the configs, which say whether it is needed.
 RECOMPUTATION = _phase("recomputation", "to_2.training", "gradient-checkpoints")
 

@@ -3,6 +3,7 @@ import ast
 from codemods.mmdet.imports import imports_from
 from codemods.shared.support import use_support
 from codemods.to_3.plugin_code import PLUGIN, is_native, self_uses
+from codemods.to_3.scripts.initialising import initialise_built_models
 from codemods.to_3.scripts.variables import Kind, config_near, kind_of
 from migrate.api import Context, Example, PythonCodemod, PythonFile, Safety, dotted, last_name
 
@@ -81,7 +82,7 @@ class ScriptObjects(PythonCodemod):
         for call in file.calls_named("show_result", "evaluate", "format_results"):
             if isinstance(call.func, ast.Attribute) and call.func.attr not in own:
                 _as_function(file, context, call, call.func)
-        _initialise(file)
+        initialise_built_models(file)
         _set_scope(file)
         for use in file.nodes(ast.Attribute):
             if use.attr in _ANNOTATIONS:
@@ -175,15 +176,6 @@ def _as_function(file: PythonFile, context: Context, call: ast.Call, method: ast
         edit.rename(use_support(context, file, function))
         for position, code in enumerate(leading):
             edit.insert(position, code)
-
-
-def _initialise(file: PythonFile) -> None:
-    """Up to 2.11, building a detector also initialised it, so scripts did not."""
-    trains = file.calls_named("train_detector", "backward")
-    is_due = trains and not file.calls_named("init_weights")
-    for call in file.calls_named("build_detector") if is_due else ():
-        if isinstance(statement := file.parent(call), ast.Assign):
-            file.insert_after(statement, f"{file.code(statement.targets[0])}.init_weights()")
 
 
 def _set_scope(file: PythonFile) -> None:
