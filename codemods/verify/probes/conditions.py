@@ -31,9 +31,14 @@ class Conditions(NamedTuple):
     """What the sides of large images are divided by."""
     spread: float = 1.0
     """Of each layer's output, other than class scores. At 0 the model keeps its initial weights."""
+    images: int = 2
+    """The most in a training batch."""
 
     def eased(self, results: list[dict[str, Any]]) -> Conditions | None:
-        """What to try after these results of probes; None if nothing would help."""
+        """What to try after these results, of which training's is last; None if nothing helps."""
+        *earlier, steps = (bool(one.get("too_large")) for one in results)
+        if steps and not any(earlier) and self.images > 1:
+            return self._replace(images=1)
         errors = [one["error"] for one in results if "error" in one]
         errors = [error for error in errors if not _NEEDS_GPU.search(error)]
         cramped = any(map(_NEEDS_ROOM.search, errors))

@@ -71,6 +71,21 @@ def allow_inverted_regions() -> None:
         setattr(compiled, name, lenient(getattr(compiled, name)))
 
 
+def mend_gelu() -> None:
+    """oneDNN's kernel reads garbage from a gradient whose axes were permuted."""
+    import torch
+
+    gelu = torch.nn.functional.gelu
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        result = gelu(*arguments, **options)
+        if result.requires_grad:
+            result.register_hook(lambda one: one if one is None else one.contiguous())
+        return result
+
+    torch.nn.functional.gelu = call
+
+
 def ignore_cuda() -> None:
     """For old code only: the migrated code must find the CPU by itself."""
     import torch

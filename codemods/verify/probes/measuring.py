@@ -139,7 +139,7 @@ class Measurement:
             weights.load(session, self.weights)
         self._run("predictions", predictions.predict, session, conditions)
         if self.probes.enter(self._result("steps")):
-            self.probes.report((yield from training.steps(session)))
+            self.probes.report((yield from training.steps(session, conditions.images)))
             if "resuming" in self.job["new_only"]:
                 self._run("uninterrupted", resuming.uninterrupted, session)
             os._exit(0)

@@ -6,15 +6,16 @@ from typing import Any, Generator
 
 import numpy as np
 
-from . import chance, tracing
+from . import chance, guards, tracing
 from .session import Session
 
 
-def steps(session: Session) -> Generator[Any, None, dict[str, Any]]:
+def steps(session: Session, images: int) -> Generator[Any, None, dict[str, Any]]:
     """Both start from the same weights, so that a difference in one does not reach the other."""
     losses, update = watch_losses(session), _watch_update(session)
     layers, operators = tracing.watch_layers(session.named("modules")), tracing.watch_operators()
-    first = session.collate(session.calm_samples(0))
+    guards.mend_gelu()
+    first = session.collate(session.calm_samples(0, max(images, session.smallest_batch)))
     second = session.collate(session.calm_samples(1, session.smallest_batch))
     start = [one.detach().clone() for one in session.model.parameters()]
     for batch in (first, second):

@@ -20,6 +20,7 @@ CASES = {
     "plain": (FILE, {}),
     "cramped": (dict(FILE, habits=["checks file", "top-k", "rejects wild values"]), {}),
     "delicate": (dict(FILE, habits=["needs its own start"]), {}),
+    "bulky": (dict(habits=["huge for two"]), {}),
     "faulty": (FILE, dict(start_from=None, teacher_kernel=3, habits=["hangs"])),
     "old_broken": (dict(depth=19), dict(depth=18)),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
@@ -114,6 +115,11 @@ def test_a_step_that_does_not_fit_is_said_not_to(outcomes):
     found = outcomes["huge"]
     assert not alarms(found)
     assert "does not fit in 2 GB" in found["losses"].detail
+
+
+def test_a_step_that_fits_only_with_one_image_is_compared_so(outcomes):
+    found = outcomes["bulky"]
+    assert (alarms(found), found["losses"].status) == ({}, Status.SAME)
 
 
 def test_a_model_that_bears_no_random_weights_is_compared_with_its_initial_ones(outcomes):
