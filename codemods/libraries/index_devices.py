@@ -49,6 +49,15 @@ class Head:
         flags = self.flags(boxes)
         return spread(flags, 9, inside{}), spread(boxes, 9, inside)
 """
+_INSIDE = """
+import torch
+from mmdet.core import anchor_inside_flags
+
+
+def depths(anchors, valid, size):
+    kept = anchor_inside_flags(anchors, valid, size)
+    return torch.ones(len(anchors))[kept{}]
+"""
 _WEIGHTS = """
 from torch import nn, ones
 
@@ -83,6 +92,7 @@ class IndexDevices(OwnCodeCodemod):
         Example(_GIVEN_LABELS.format("", ""), _GIVEN_LABELS.format(".to(boxes.device)", ".cpu()")),
         Example(_HANDED_OVER.format("", ""), _HANDED_OVER.format("", ".cpu()")),
         Example(_HANDED_OVER.format(", device=boxes.device", "")),
+        Example(_INSIDE.format(""), _INSIDE.format(".cpu()")),
         Example(
             _WEIGHTS.format("logits.sigmoid().sum(0) < 1", ""),
             _WEIGHTS.format("(logits.sigmoid().sum(0) < 1).cpu()", ".cpu()"),

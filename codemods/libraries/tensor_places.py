@@ -36,6 +36,8 @@ SAME_PLACE = ONLY_OF_TENSORS | {
 }
 SEVERAL_TENSORS = {"topk", "sort", "max", "min", "where", "nonzero", "unique", "meshgrid"}
 SIGNS_OF_A_TENSOR = ONLY_OF_TENSORS | {"device", "numel", "dim", "is_cuda", "topk", "size"}
+# mmdet's, whose results are on the device of the boxes that they get.
+OF_BOXES = {"anchor_inside_flags", "rotated_anchor_inside_flags", "bbox2roi", "bbox2distance"}
 SUPPRESSIONS = {"batched_nms", "nms_rotated"}
 
 
@@ -86,6 +88,8 @@ class TensorPlaces:
         if in_torch and name in FACTORIES:
             has_options = any(one.arg is None for one in call.keywords)
             return ANY_DEVICE if has_options else _named_device(device) if device else CPU
+        if (self.file.qualified(call.func) or "").rpartition(".")[2] in OF_BOXES and call.args:
+            return CPU if self.of(call.args[0]) == CPU else ANY_DEVICE
         if (method := self._own_method(call)) is not None:
             results = (one.value for one in self.file.nodes(ast.Return, method))
             return frozenset().union(*(self.of(one) if one else UNKNOWN for one in results))
