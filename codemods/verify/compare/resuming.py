@@ -16,8 +16,11 @@ def resumed_run(pair: Pair) -> Verdict:
     if resumed["position"] != straight["position"]:
         places = show(resumed["position"]), show(straight["position"])
         return failed("by {}, it goes on at {} instead of {}".format(how, *places), lead)
+    # No stack loads a buffer that only a forward pass makes, such as a feature kept for a loss.
+    made_later = straight["weights"].keys() - pair.new_value("built")["parameters"].keys()
     for part, what in (("weights", "weights"), ("optimizer", "optimizer state")):
-        if lost := [key for key, one in straight[part].items() if resumed[part].get(key) != one]:
+        kept = (key for key in straight[part] if key not in made_later)
+        if lost := [key for key in kept if resumed[part].get(key) != straight[part][key]]:
             return failed(f"by {how}, it has other {what}: {some(lost)}", lead)
     for step, (wanted, found) in enumerate(zip(straight["rates"], resumed["rates"], strict=True)):
         if not close(wanted, found, 1e-4, 1e-12):

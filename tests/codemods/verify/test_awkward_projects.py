@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.runtime, pytest.mark.xdist_group("awkward-projects")]
 FILE = dict(start_from="absent.pth")
 # The backbone's options on both stacks, and what the new one has instead.
 CASES = {
-    "plain": (FILE, {}),
+    "plain": (dict(FILE, habits=["keeps a feature"]), {}),
     "cramped": (dict(FILE, habits=["checks file", "top-k", "rejects wild values"]), {}),
     "delicate": (dict(FILE, habits=["needs its own start"]), {}),
     "bulky": (dict(habits=["huge for two"]), {}),
