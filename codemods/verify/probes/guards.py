@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from inspect import isfunction
 from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -91,3 +92,15 @@ def ignore_cuda() -> None:
     import torch
 
     torch.nn.Module.cuda = torch.Tensor.cuda = lambda self, *arguments, **options: self
+
+
+def default_to_cpu() -> None:
+    """For the old side only: mmdet 2.x makes anchors on the GPU unless it is told otherwise."""
+    modules = [one for name, one in sys.modules.items() if name.startswith("mmdet.core.anchor")]
+    kinds = [one for module in modules for one in vars(module).values() if isinstance(one, type)]
+    for method in (one for kind in kinds for one in vars(kind).values() if isfunction(one)):
+        if method.__defaults__:
+            method.__defaults__ = tuple(
+                "cpu" if isinstance(one, str) and one == "cuda" else one
+                for one in method.__defaults__
+            )

@@ -58,6 +58,8 @@ def _import_stack(package: str, old: bool) -> Any:
     for part in ("models", "datasets", "apis", "engine", "evaluation"):
         if importlib.util.find_spec(f"{package}.{part}"):
             importlib.import_module(f"{package}.{part}")
+    if old:
+        guards.default_to_cpu()
     return library.Config
 
 

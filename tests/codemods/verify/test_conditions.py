@@ -14,6 +14,12 @@ except RuntimeError as error:
     result = Probes(Path.cwd(), 1, 1).describe(error)
 print(result['error'], Conditions().eased([result]).shrink)
 """
+ANCHORS = """
+from mmdet.core import AnchorGenerator
+from probes.guards import default_to_cpu
+default_to_cpu()
+print(AnchorGenerator([8], [1.0], [1]).grid_priors([(1, 1)])[0].tolist())
+"""
 GELU = """
 import torch
 from probes.guards import mend_gelu
@@ -31,6 +37,11 @@ def test_a_map_too_small_for_a_deformable_kernel_gets_larger_images(runtime, req
     stack = request.getfixturevalue(runtime)
     result = stack.run("-B", "-c", SCRIPT, cwd=REPOSITORY / "codemods/verify")
     assert result.stdout.splitlines()[-1] == "RuntimeError: input image is smaller than kernel 2"
+
+
+def test_the_old_stack_makes_anchors_without_being_told_the_device(v2):
+    result = v2.run("-B", "-c", ANCHORS, cwd=REPOSITORY / "codemods/verify")
+    assert result.stdout.splitlines()[-1] == "[[-4.0, -4.0, 4.0, 4.0]]"
 
 
 def test_gelu_has_the_right_gradient_in_any_layout(v3):
