@@ -1,6 +1,7 @@
 """One config's records from both stacks."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,8 @@ from migrate.store.undo import name_some
 from migrate.verify.checks import Lead, Verdict, failed, not_checked
 
 NO_OLD = "needs --old-python"
+_BUILT_CLASSES = re.compile(r"^(\w+: )(?:[A-Z]\w*: )+")
+"""mmcv's registry puts their names in front of an error's message, and mmengine's does not."""
 
 
 class Settled(Exception):
@@ -31,7 +34,9 @@ class Pair:
         if "error" not in result:
             return result["value"]
         before = (self.old.get(probe) if self.old else None) or {}
-        if before.get("error") == result["error"] and not result.get("excused"):
+        old_error = before.get("error", "")
+        is_alike = result["error"] in (old_error, _BUILT_CLASSES.sub(r"\1", old_error))
+        if is_alike and not result.get("excused"):
             raise Settled(not_checked(f"fails on both stacks alike: {result['error']}"))
         raise Settled(failure(result))
 

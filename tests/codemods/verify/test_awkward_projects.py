@@ -23,6 +23,7 @@ CASES = {
     "bulky": (dict(habits=["huge for two"]), {}),
     "faulty": (FILE, dict(start_from=None, teacher_kernel=3, habits=["hangs"])),
     "old_broken": (dict(depth=19), dict(depth=18)),
+    "both_broken": (dict(habits=["never worked"]), {}),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
 }
 NEW_ONLY = {"plain": ("ranks", "resuming", "devices"), "faulty": ("ranks",)}
@@ -109,6 +110,12 @@ def test_an_old_project_that_does_not_start_is_one_line(outcomes):
     ]
     assert "invalid depth 19" in found["old project"].detail
     assert {found[name].status for name in ("losses", "detections")} == {Status.OK}
+
+
+def test_a_constructor_that_never_worked_is_not_the_migrations_fault(outcomes):
+    verdict = outcomes["both_broken"]["builds"]
+    assert verdict.status is Status.NOT_CHECKED
+    assert verdict.detail == "fails on both stacks alike: NameError: a slip of its author"
 
 
 def test_a_step_that_does_not_fit_is_said_not_to(outcomes):
