@@ -145,6 +145,10 @@ def test_a_head_whose_rewrite_gives_other_numbers_is_carried_and_equal(rim, v2, 
     assert "native and proven" not in messages
     assert (tmp_path / "rim/rim/mmdet2/models/dense_heads/retina_head.py").exists()
     train(v3, rim, tmp_path / "rim")
+    # As a student builds its teacher.
+    teacher = f"build_detector(Config.fromfile('{CONFIG}').model)"
+    code = "from mmengine import Config; from rim.mmdet2.models import build_detector; "
+    assert "RimNet(" in v3.run("-c", f"{code}print({teacher})", cwd=tmp_path / "rim").stdout
 
 
 def test_edited_data_code_comes_along_behind_the_bridge(rim, v3, tmp_path):

@@ -6,7 +6,7 @@ import re
 from codemods.shared.own_code import OwnCodeCodemod
 from codemods.shared.support import use_support
 from codemods.shared.tracing import uses_of, values_of
-from migrate.api import Context, Example, PythonFile, Safety, Shape, keyword, last_name
+from migrate.api import Context, Example, PythonFile, Shape, keyword, last_name
 
 _GPU_NAME = re.compile(r"cuda(:\d+)?")
 _ANSWERS = ("is_cuda", "device_count", "cuda", "IS_CUDA_AVAILABLE")
@@ -70,7 +70,27 @@ class CpuFallback(OwnCodeCodemod):
             print('cuda', x.get_device() + 1)
             """
         ),
-        Example("import torch\n\nx = torch.cuda.FloatTensor(4)\n", findings=(Safety.REVIEW,)),
+        Example(
+            "import torch\n\nx = torch.cuda.FloatTensor(4)\n",
+            "from mmdet.compat.devices import tensor_types\n\nx = tensor_types().FloatTensor(4)\n",
+        ),
+        Example(
+            """
+            import torch
+
+            number = torch.cuda.current_device()
+            place = torch.device('cuda', number)
+            """,
+            """
+            import torch
+
+            from mmdet.compat.devices import default_device, device_number
+
+            number = device_number()
+            place = default_device(torch.device('cuda', number))
+            """,
+        ),
+        Example("import torch\n\non_gpu = isinstance(x, (torch.cuda.FloatTensor, ))\n"),
     )
 
     def visit(self, file: PythonFile, context: Context) -> None:
@@ -83,6 +103,9 @@ class CpuFallback(OwnCodeCodemod):
             if _needs_gpu(file, node):
                 function = use_support(context, file, "devices.default_device")
                 file.replace(node, f"{function}({argument})")
+        for call in file.calls("torch.cuda.current_device"):
+            if _numbers_a_device(file, call) and _needs_gpu(file, call):
+                file.replace(call.func, use_support(context, file, "devices.device_number"))
         for call in file.calls_named("get_device"):
             _use_device_object(file, call)
         for call in file.calls(*_GPU_ONLY_STATEMENTS):
@@ -91,11 +114,25 @@ class CpuFallback(OwnCodeCodemod):
                 guard = f"if {file.require('torch')}.cuda.is_available():"
                 file.replace_statement(statement, f"{guard}\n    {ast.unparse(statement)}")
         for node in file.nodes(ast.Attribute):
-            if node.attr.endswith("Tensor") and last_name(node.value) == "cuda":
-                message = f"torch.cuda.{node.attr} needs a GPU"
-                fix = "for a CPU run, create the tensor with device=default_device()"
-                if _needs_gpu(file, node):
-                    context.report(Safety.REVIEW, file.path, node, message, fix)
+            is_type = node.attr.endswith("Tensor") and file.qualified(node.value) == "torch.cuda"
+            if is_type and _needs_gpu(file, node) and not _is_asked_about(file, node):
+                file.replace(node.value, f"{use_support(context, file, 'devices.tensor_types')}()")
+
+
+def _numbers_a_device(file: PythonFile, call: ast.Call) -> bool:
+    """Whether the number goes through a variable into `torch.device('cuda', number)`."""
+    match file.parent(call):
+        case ast.Assign([ast.Name() as target]):
+            makers = file.calls("torch.device")
+            numbers = [keyword(one, "index", 1) for one in makers]
+            return any(use in numbers for use in uses_of(file, target))
+    return False
+
+
+def _is_asked_about(file: PythonFile, kind: ast.Attribute) -> bool:
+    """A test for a GPU's tensor type must go on failing on the CPU."""
+    above = next(one for one in file.ancestors(kind) if not isinstance(one, ast.Tuple | ast.List))
+    return isinstance(above, ast.Compare) or above in file.calls_named("isinstance")
 
 
 def _needs_gpu(file: PythonFile, node: ast.expr) -> bool:

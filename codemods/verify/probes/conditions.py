@@ -16,7 +16,8 @@ _LARGER = {5: 2, 2: 1}
 _TAMER = {1.0: 0.1, 0.1: 0.0}
 _NEEDS_ROOM = re.compile(
     r"too small|out of range|kernel size|more than 1 |padding size|must match|should be greater"
-    r"|invalid for input|cannot be multiplied|doesn't match|size mismatch|larger sample|divisible",
+    r"|invalid for input|cannot be multiplied|doesn't match|size mismatch|larger sample|divisible"
+    r"|smaller than",
     re.I,
 )
 _REJECTS_VALUES = re.compile(
@@ -30,9 +31,14 @@ class Conditions(NamedTuple):
     """What the sides of large images are divided by."""
     spread: float = 1.0
     """Of each layer's output, other than class scores. At 0 the model keeps its initial weights."""
+    images: int = 2
+    """The most in a training batch."""
 
     def eased(self, results: list[dict[str, Any]]) -> Conditions | None:
-        """What to try after these results of probes; None if nothing would help."""
+        """What to try after these results, of which training's is last; None if nothing helps."""
+        *earlier, steps = (bool(one.get("too_large")) for one in results)
+        if steps and not any(earlier) and self.images > 1:
+            return self._replace(images=1)
         errors = [one["error"] for one in results if "error" in one]
         errors = [error for error in errors if not _NEEDS_GPU.search(error)]
         cramped = any(map(_NEEDS_ROOM.search, errors))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+from inspect import isfunction
 from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -83,8 +84,36 @@ def allow_masked_convolutions() -> None:
     MaskedConv2d.forward = forward
 
 
+def mend_gelu() -> None:
+    """oneDNN's kernel reads garbage from a gradient whose axes were permuted."""
+    import torch
+
+    gelu = torch.nn.functional.gelu
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        result = gelu(*arguments, **options)
+        if result.requires_grad:
+            result.register_hook(lambda one: one if one is None else one.contiguous())
+        return result
+
+    torch.nn.functional.gelu = call
+
+
 def ignore_cuda() -> None:
     """For old code only: the migrated code must find the CPU by itself."""
     import torch
 
     torch.nn.Module.cuda = torch.Tensor.cuda = lambda self, *arguments, **options: self
+
+
+def default_to_cpu() -> None:
+    """mmdet makes anchors on the GPU unless it is told otherwise."""
+    homes = (".core.anchor", ".task_modules.prior_generators")
+    modules = [one for name, one in sys.modules.items() if any(home in name for home in homes)]
+    kinds = [one for module in modules for one in vars(module).values() if isinstance(one, type)]
+    for method in (one for kind in kinds for one in vars(kind).values() if isfunction(one)):
+        if method.__defaults__:
+            method.__defaults__ = tuple(
+                "cpu" if isinstance(one, str) and one == "cuda" else one
+                for one in method.__defaults__
+            )

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-import inspect
 import warnings
 from functools import partial
 from pathlib import Path
@@ -44,6 +43,7 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
         importlib.import_module("torchvision")
     guards.allow_masked_convolutions()
     guards.allow_inverted_regions()
+    guards.mend_gelu()
     for module in request["modules"]:
         importlib.import_module(module)
     probes, results = Probes(Path.cwd(), request["limit"], request["memory"]), {}
@@ -64,7 +64,7 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
     model = _build(cfg, is_old)
     session, batch = _Bare(model), Batch(cfg, is_old, side)
     chance.switch_off_dropout(session.named("modules").values())
-    _default_to_cpu(session)
+    guards.default_to_cpu()
     model.train()
     if is_old:
         weights.calibrate(session, 0.5, 0)
@@ -89,16 +89,6 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
         },
         "detections": found,
     }
-
-
-def _default_to_cpu(session: Session) -> None:
-    """Prior generators of both series make their grids on a GPU unless they are told otherwise."""
-    held = (one for layer in session.named("modules").values() for one in vars(layer).values())
-    for generator in (one for one in held if hasattr(one, "valid_flags")):
-        for _, method in inspect.getmembers(type(generator), inspect.isfunction):
-            method.__defaults__ = tuple(
-                "cpu" if one == "cuda" else one for one in method.__defaults__ or ()
-            )
 
 
 @torch.no_grad()

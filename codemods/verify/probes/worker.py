@@ -17,6 +17,7 @@ from .isolation import Probes
 
 def main(request: dict[str, Any]) -> None:
     root, results = Path.cwd(), Path(request["results"])
+    sys.path += request["above"]
     tracing.set_root(request["root"])
     guards.protect(request["project"])
     warnings.simplefilter("ignore")
@@ -57,6 +58,8 @@ def import_stack(package: str, old: bool) -> Any:
     for part in ("models", "datasets", "apis", "engine", "evaluation"):
         if importlib.util.find_spec(f"{package}.{part}"):
             importlib.import_module(f"{package}.{part}")
+    if old:
+        guards.default_to_cpu()
     return library.Config
 
 

@@ -17,11 +17,13 @@ pytestmark = [pytest.mark.runtime, pytest.mark.xdist_group("awkward-projects")]
 FILE = dict(start_from="absent.pth")
 # The backbone's options on both stacks, and what the new one has instead.
 CASES = {
-    "plain": (FILE, {}),
+    "plain": (dict(FILE, habits=["keeps a feature"]), {}),
     "cramped": (dict(FILE, habits=["checks file", "top-k", "rejects wild values"]), {}),
     "delicate": (dict(FILE, habits=["needs its own start"]), {}),
+    "bulky": (dict(habits=["huge for two"]), {}),
     "faulty": (FILE, dict(start_from=None, teacher_kernel=3, habits=["hangs"])),
     "old_broken": (dict(depth=19), dict(depth=18)),
+    "both_broken": (dict(habits=["never worked"]), {}),
     "huge": (dict(depth=19), dict(depth=18, habits=["huge"])),
 }
 NEW_ONLY = {"plain": ("ranks", "resuming", "devices"), "faulty": ("ranks",)}
@@ -110,10 +112,21 @@ def test_an_old_project_that_does_not_start_is_one_line(outcomes):
     assert {found[name].status for name in ("losses", "detections")} == {Status.OK}
 
 
+def test_a_constructor_that_never_worked_is_not_the_migrations_fault(outcomes):
+    verdict = outcomes["both_broken"]["builds"]
+    assert verdict.status is Status.NOT_CHECKED
+    assert verdict.detail == "fails on both stacks alike: NameError: a slip of its author"
+
+
 def test_a_step_that_does_not_fit_is_said_not_to(outcomes):
     found = outcomes["huge"]
     assert not alarms(found)
     assert "does not fit in 2 GB" in found["losses"].detail
+
+
+def test_a_step_that_fits_only_with_one_image_is_compared_so(outcomes):
+    found = outcomes["bulky"]
+    assert (alarms(found), found["losses"].status) == ({}, Status.SAME)
 
 
 def test_a_model_that_bears_no_random_weights_is_compared_with_its_initial_ones(outcomes):
