@@ -8,7 +8,7 @@ from codemods.mmdet.stacks import Stack, stack_for
 from codemods.requirements import commands, formats, pyproject, python_pins
 from codemods.requirements.install_advice import advise_install
 from codemods.shared import declared_packages as declared
-from codemods.shared.shell import scripts
+from codemods.shared.shell import PIPELINES, manuals, scripts
 from codemods.shared.support import is_support
 from migrate.api import Codemod, Context, Safety
 
@@ -31,8 +31,11 @@ class PinsCodemod(Codemod):
         if context.project.reached > context.target:
             return
         stack = stack_for(context.target, context.stack)
+        # A manual that is no text of ours is not worth a finding.
+        readable = filter(context.workspace.text_if_readable, manuals(context))
+        with_commands = (*scripts(context), *readable, *context.matching(*PIPELINES))
         rewrites: dict[str, Callable[[str, Stack], str]] = {
-            **{path: partial(commands.install_commands, path) for path in scripts(context)},
+            **{path: partial(commands.install_commands, path) for path in with_commands},
             **{p: partial(commands.dockerfile, p) for p in context.matching(*declared.DOCKERFILES)},
             **{p: rewrite for places, rewrite in TEXT_FORMATS for p in context.matching(*places)},
         }

@@ -1,4 +1,4 @@
-"""Install commands in Dockerfiles and scripts."""
+"""Install commands in Dockerfiles, scripts and manuals."""
 
 import re
 from itertools import pairwise
@@ -19,9 +19,15 @@ def install_commands(path: str, text: str, stack: Stack) -> str:
     for command in script.commands:
         for position, (tool, verb) in enumerate(pairwise(command.words)):
             if verb.text in ("install", "create") and (found := _INSTALLER.fullmatch(tool.bare)):
+                if script.is_prose and not all(map(_leads_command, command.words[:position])):
+                    continue  # a sentence, whose other words are no packages
                 command.words = [_with_bound(word, text) for word in command.words]
                 _repin(command, position + 1, stack, conda=not found[1])
     return script.edited() if script.text else text
+
+
+def _leads_command(word: Word) -> bool:
+    return bool(re.fullmatch(r"sudo|RUN|uv|-m|python[\d.]*", word.text))
 
 
 def _with_bound(word: Word, text: str) -> Word:

@@ -51,6 +51,12 @@ class Pins(PinsCodemod):
             path="requirements.txt",
             stack="portable",
         ),
+        Example(
+            "Run `pip install torch==1.13.1`, or pip install torch as you like.\n",
+            "Run `pip install torch==2.1.2`, or pip install torch as you like.\n",
+            path="docs/INSTALL.md",
+        ),
+        Example("- Now needs `pip install torch==1.13.1`\n", path="CHANGELOG.md"),
         Example("import kit.mmdet2 as mmdet\n\nmmdet_maximum_version = '3.0.0'\n", path="kit/a.py"),
         Example("mmdet==3.3.0\nPyYAML>=5.1\n", path="requirements.txt"),
     )

@@ -11,6 +11,8 @@ _REQUIREMENT = re.compile(
     r"(?P<range>\s*(?:[<>=!~]=?=?\s*[\w.*+$(){}-]+(?:=\w[\w.*]*)?(?:\s*,\s*)?)*)(?P<marker>\s*;.*)?"
 )
 _OLD_COCO_FORKS = re.compile(r"(?:-e )?git\+\S+open-mmlab/cocoapi\S*subdirectory=(\w+)\S*")
+# It still uses `numpy.float`; the release on PyPI does not.
+_COCO_FROM_GIT = re.compile(r"(?:-e )?git\+\S+/cocodataset/cocoapi(?:\.git)?#\S*PythonAPI\S*")
 
 
 def package_of(requirement: str) -> str | None:
@@ -26,6 +28,8 @@ def repinned(requirement: str, stack: Stack, conda: bool = False) -> str:
     """The requirement for the new stack; an exact pin stays exact. Others come back unchanged."""
     if fork := _OLD_COCO_FORKS.fullmatch(requirement):
         return fork[1]
+    if _COCO_FROM_GIT.fullmatch(requirement):
+        return "pycocotools"
     match = _REQUIREMENT.fullmatch(requirement)
     pin = stack.pin(match["name"]) if match else None
     if not match or not pin:

@@ -14,9 +14,12 @@ from migrate.api import Context
 
 SHELL = ("*.sh", "*.bash", "*.zsh", "*.slurm", "*.sbatch", "*.pbs", "*.job")
 MAKEFILES = ("*Makefile", "*makefile", "*.mk")
+PIPELINES = ("*.travis.yml", "*.gitlab-ci.yml", "*.github/workflows/*", "*.circleci/*.yml")
+_HISTORY = re.compile(r"change_?(?:log|s)|history|news|release", re.I)
 _STARTS_SHELL = re.compile(r"#!.*\b(?:ba|z|da|k)?sh\b")
 _LOGICAL_LINE = re.compile(r"(?:\\\n|.)+")
 _USE = r"""\$(?:{0})\b|\$\{{(?:{0})(?:\[[@*]\])?\}}|\$\((?:{0})\)|%(?:{0})%"""
+_PROSE = (("`", "\n"), (r"<\w[\w./ -]*>|[][]", "_"), (r"^[ \t]*[$>] ", " "))
 #: For each other language: what to overwrite so that bash reads its commands, and with what.
 _AS_BASH = {
     ".bat": (
@@ -27,7 +30,9 @@ _AS_BASH = {
     ),
     ".ps1": ((r"(?s)<#.*?#>", " "), (r"\\", "/"), ("`$", "\\"), (r"^[ \t]*&", " ")),
     ".mk": ((r"(?<=^\t)[@+-]+", " "),),
-    ".md": (("`", "\n"), (r"<\w[\w./ -]*>|[][]", "_"), (r"^[ \t]*[$>] ", " ")),
+    ".md": _PROSE,
+    ".rst": _PROSE,
+    ".yml": ((r"^[ \t]*(?:- +)?(?:[\w-]+: +)?", " "),),
     "": (),
 }
 _ASSIGNMENTS = {
@@ -70,9 +75,16 @@ def scripts(context: Context) -> list[str]:
     return sorted({*context.matching(*SHELL, *MAKEFILES, "*.bat", "*.cmd", "*.ps1"), *started})
 
 
+def manuals(context: Context) -> list[str]:
+    """The documents that tell readers what to run; a change log tells what once was."""
+    paths = context.matching("*.md", "*.rst")
+    return [path for path in paths if not _HISTORY.match(posixpath.basename(path))]
+
+
 class Script:
     def __init__(self, path: str, text: str) -> None:
         self.text, self._language = text, _language(path)
+        self.is_prose = self._language in (".md", ".rst")
         self.commands: list[Command] = []
         self.variables: dict[str, list[list[Word]]] = {}
         """The words of each value that is assigned to a variable."""
@@ -190,7 +202,7 @@ def _language(path: str) -> str:
     name = posixpath.basename(path).lower()
     if name.endswith("makefile"):
         return ".mk"
-    suffix = posixpath.splitext(name)[1].replace(".cmd", ".bat")
+    suffix = posixpath.splitext(name)[1].replace(".cmd", ".bat").replace(".yaml", ".yml")
     return "" if "dockerfile" in name else suffix if suffix and suffix in _AS_BASH else ".sh"
 
 

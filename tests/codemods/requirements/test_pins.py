@@ -7,6 +7,46 @@ from tests.helpers.projects import FIXTURES, upgrade, write_tree
 
 PLUGIN = {"net.py": "import mmdet\n"}
 PLACES = {
+    "docs/INSTALL.md": (
+        """
+        You can pip install mmcv with or without torch.
+
+        ```shell
+        $ conda create -n kit python=3.6 -y
+        python -m pip install mmcv==0.4.3  # the runner
+        pip install "git+https://github.com/cocodataset/cocoapi.git#subdirectory=PythonAPI"
+        ```
+        """,
+        """
+        You can pip install mmcv with or without torch.
+
+        ```shell
+        $ conda create -n kit python=3.10 -y
+        python -m pip install mmcv-full==1.7.1 "numpy<2" "yapf<=0.40.1"  # the runner
+        pip install "pycocotools"
+        ```
+        """,
+    ),
+    "README.rst": (
+        "Do::\n\n    pip install torch==1.2\n",
+        "Do::\n\n    pip install torch==1.13.1\n",
+    ),
+    ".github/workflows/test.yaml": (
+        """
+        steps:
+          - name: install torch
+            run: pip install torch==1.2
+          - run: |
+              pip install Pillow==6.2.2
+        """,
+        """
+        steps:
+          - name: install torch
+            run: pip install torch==1.13.1
+          - run: |
+              pip install "Pillow>=9"
+        """,
+    ),
     "setup.cfg": (
         """
         [options]
@@ -152,6 +192,13 @@ def test_a_changed_pin_loses_its_hashes_and_says_so(tmp_path):
     report = upgrade(write_tree(tmp_path, {**PLUGIN, "requirements.txt": old + kept}))
     assert (tmp_path / "requirements.txt").read_text() == "torch==2.1.2\n" + kept
     assert "--generate-hashes" in str(report["findings"])
+
+
+def test_a_manual_that_clones_upstream_is_named(tmp_path):
+    manual = "# Setup\n\n    git clone https://github.com/open-mmlab/mmdetection.git\n"
+    files = {**PLUGIN, "INSTALL.md": manual, "CHANGELOG.md": manual, "old.rst": b"\xff\x00\xfe"}
+    report = upgrade(write_tree(tmp_path, files))
+    assert [(one["path"], one["line"]) for one in report["findings"]] == [("INSTALL.md", 3)]
 
 
 def test_the_version_pins_case(v3, tmp_path):
