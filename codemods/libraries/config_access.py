@@ -2,19 +2,24 @@
 
 import ast
 
+from packaging.version import Version
+
 from codemods.mmdet.imports import imports_from
-from codemods.shared.config_uses import is_config
+from codemods.shared.config_modules import is_module, spelled
+from codemods.shared.config_uses import accesses, is_config
 from codemods.shared.own_code import OwnCodeCodemod
 from migrate.api import Context, Example, PythonFile, Shape, dotted, keyword, last_name
 
 MODEL_SETTINGS = ("train_cfg", "test_cfg")
+MOVED_INTO_MODEL = Version("2.9")
 
 
 class ConfigAccess(OwnCodeCodemod):
     """Read `samples_per_gpu`, `runner.max_epochs` and the model's settings where they now are.
 
-    A script that built its detector without `train_cfg` still does. Code that already handles both
-    spellings is left alone.
+    A script that built its detector without `train_cfg` still does, and settings that it passes
+    on its own still count. A config that is imported as a module is read as plain dicts. Code that
+    already handles both spellings is left alone.
     """
 
     id = "config-access"
@@ -38,6 +43,29 @@ class ConfigAccess(OwnCodeCodemod):
         ),
         Example(
             """
+            from importlib import import_module
+
+            def load(name):
+                return import_module(name)
+
+            found = load('small')
+            net, limits = found.model, tuned(found.test_cfg)
+            build_detector(net, test_cfg=limits)
+            """,
+            """
+            from importlib import import_module
+
+            def load(name):
+                return import_module(name)
+
+            found = load('small')
+            net, limits = found.model, tuned(found.model['test_cfg'])
+            build_detector(dict(net, train_cfg=None, test_cfg=limits))
+            """,
+        ),
+        Example("build_detector(net, test_cfg=limits)\n", origin="2.14"),
+        Example(
+            """
             def loss(self, cfg, loader):
                 return self.train_cfg, cfg.test_cfg, loader.imgs_per_gpu
             """
@@ -52,7 +80,12 @@ class ConfigAccess(OwnCodeCodemod):
     def visit(self, file: PythonFile, context: Context) -> None:
         if imports_from(file, "mmengine"):
             return
-        builds = {call for call in file.calls_named("build_detector") if _rebuild(file, call)}
+        calls = file.calls_named("build_detector")
+        builds = {call for call in calls if _rebuild(file, context, call)}
+        # Model code builds inner detectors, whose dicts gain no settings.
+        if context.project.origin < MOVED_INTO_MODEL and "/models/" not in file.path:
+            for call in (call for call in calls if call not in builds):
+                _merge_settings(file, call)
         attributes = file.nodes(ast.Attribute)
         reads = {(last_name(node.value), node.attr) for node in attributes}
         for node in attributes:
@@ -68,10 +101,37 @@ class ConfigAccess(OwnCodeCodemod):
                 )
                 place = f"model.{node.attr}" if is_whole else None
             if place:
-                file.replace(node, f"{file.code(node.value)}.{place}")
+                keys = spelled(file, place, is_module(file, context, node.value))
+                file.replace(node, file.code(node.value) + keys)
+        if file.mentions("imgs_per_gpu") and ("data", "samples_per_gpu") not in reads:
+            _rename_size_keys(file, context)
 
 
-def _rebuild(file: PythonFile, call: ast.Call) -> bool:
+def _rename_size_keys(file: PythonFile, context: Context) -> None:
+    """`data['imgs_per_gpu']`, which is the only way to read it from a module."""
+    found = {one.steps[1].node: one.path[:2] for one in accesses(file, context) if one.steps[1:]}
+    for node, path in found.items() if ("data", "samples_per_gpu") not in found.values() else ():
+        if path == ("data", "imgs_per_gpu") and isinstance(node, ast.Subscript):
+            file.replace(node.slice, file.style.adapt("'samples_per_gpu'"))
+
+
+def _merge_settings(file: PythonFile, call: ast.Call) -> None:
+    """The builder would prefer the settings that the model's dict now holds, or refuse both."""
+    model = keyword(call, "cfg", 0)
+    given = {name: keyword(call, name, index) for index, name in enumerate(MODEL_SETTINGS, 1)}
+    is_plain = _has_nothing_else(file, call, given) and not file.calls_named("get", within=call)
+    if model and any(given.values()) and is_plain:
+        items = (f"{name}={file.code(one) if one else None}" for name, one in given.items())
+        file.replace(call, f"{file.code(call.func)}(dict({file.code(model)}, {', '.join(items)}))")
+
+
+def _has_nothing_else(file: PythonFile, call: ast.Call, given: dict[str, ast.expr | None]) -> bool:
+    """Whether the call holds only the model and these settings, and no comment."""
+    others = len(call.args) + len(call.keywords) - sum(map(bool, given.values()))
+    return others == 1 and "#" not in file.code(call)
+
+
+def _rebuild(file: PythonFile, context: Context, call: ast.Call) -> bool:
     """Drop the settings that the model's own dict now holds; write other values into it."""
     model = keyword(call, "cfg", 0)
     config = (
@@ -80,7 +140,8 @@ def _rebuild(file: PythonFile, call: ast.Call) -> bool:
     given = {name: keyword(call, name, index) for index, name in enumerate(MODEL_SETTINGS, 1)}
     if not config or not any(given.values()):
         return False
-    statement = file.statement(call)
+    assert isinstance(model, ast.Attribute)
+    statement, in_module = file.statement(call), is_module(file, context, model.value)
     for name, value in given.items():
         code = ast.unparse(value) if value else "None"
         from_config = code in (
@@ -91,7 +152,11 @@ def _rebuild(file: PythonFile, call: ast.Call) -> bool:
         # With `.get`, the config may already hold the settings in `model`, which then won.
         model_won = code == "None" and file.calls_named("get", within=call)
         if not from_config and not model_won:
-            file.insert_before(statement, f"{config}.model.{name} = {code}")
+            place = spelled(file, f"model.{name}", in_module)
+            file.insert_before(statement, f"{config}{place} = {code}")
+    if call.args and _has_nothing_else(file, call, given):
+        file.replace(call, f"{file.code(call.func)}({file.code(model)})")
+        return True
     with file.edit_call(call) as edit:
         for index, name in reversed(list(enumerate(MODEL_SETTINGS, 1))):
             edit.remove(name, index)

@@ -3,6 +3,7 @@
 import ast
 
 from codemods.mmdet.moved_keys import MOVED, REPLACED
+from codemods.shared.config_modules import is_module, spelled
 from codemods.shared.config_uses import Access, Step, accesses
 from codemods.shared.support import is_support, use_support
 from codemods.to_3.old_spellings import defines_normaliser
@@ -79,6 +80,8 @@ class _Rewrite:
     ) -> None:
         self.file, self.context, self.access, self.others = file, context, access, others
         self.cfg = file.code(access.root)
+        # The functions that gather a section need a `Config`.
+        self.in_module = is_module(file, context, access.root)
 
     def run(self) -> None:
         path, last = self.access.path, self.access.steps[-1]
@@ -96,7 +99,7 @@ class _Rewrite:
         if path[0] == "data" and len(path) > 1:
             self._follow(f"{self.context.once(own_data_section)}.{path[1]}", 2)
         elif path[0] in ("optimizer_config", "fp16") and not any(
-            step.is_stored or step.method == "pop" for step in self.access.steps
+            self.in_module or step.is_stored or step.method == "pop" for step in self.access.steps
         ):
             self._view(path[0], self.access.steps[0])
         else:
@@ -108,7 +111,8 @@ class _Rewrite:
         above = self.file.parent(step.node)
         changed = isinstance(above, ast.Attribute) and above.attr not in READ_ONLY_METHODS
         changed |= isinstance(above, ast.Subscript) and not isinstance(above.ctx, ast.Load)
-        return not (changed or step.is_stored or step.is_test or step.method == "pop")
+        changed |= step.is_stored or step.method == "pop"
+        return not (changed or step.is_test or self.in_module)
 
     def _view(self, key: str, step: Step) -> None:
         length = self.file.parent(step.node)
@@ -142,6 +146,9 @@ class _Rewrite:
         section = self.cfg + "".join(
             f".get('{s}', {{}})" if optional else f".{s}" for s in sections
         )
+        if self.in_module:
+            inner = (f".get('{s}', {{}})" if optional else f"['{s}']" for s in sections)
+            section = f"vars({self.cfg}){''.join(inner)}"
         statement = self.file.parent(step.node)
         if step.is_test:
             self._write(step.node, f"'{key}' {'not in' if step.is_negated else 'in'} {section}")
@@ -152,7 +159,7 @@ class _Rewrite:
             default = f", {self.file.code(step.default)}" if step.default else ""
             self._write(step.node, f"{section}.{method}('{key}'{default})")
         else:
-            self._write(step.node, f"{section}.{key}")
+            self._write(step.node, self.cfg + spelled(self.file, new, self.in_module))
 
     def _split_in_use(self) -> str:
         """The split that the function last spoke of: all three had the same number of workers."""

@@ -43,6 +43,23 @@ class ConfigReads(OwnCodeCodemod):
                 dataset.evaluate(**evaluation_options(cfg))
             """,
         ),
+        Example(
+            """
+            import importlib
+
+            found = importlib.import_module('small')
+            print(found.data['train'], found.optimizer, getattr(found, 'dist_params', None))
+            """,
+            """
+            import importlib
+
+            found = importlib.import_module('small')
+            print(
+                found.train_dataloader['dataset'],
+                found.optim_wrapper['optimizer'],
+                vars(found).get('env_cfg', {}).get('dist_cfg', None))
+            """,
+        ),
         Example("def stretch(cfg):\n    cfg.lr_config.step = [16]\n", findings=(Safety.MANUAL,)),
         Example("def main(args, weight):\n    return args.optimizer, weight.data.abs()\n"),
         Example("def build(cfg):\n    return cfg.get('fp16')\n", path="mmdet/models/builder.py"),
