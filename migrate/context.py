@@ -41,6 +41,8 @@ class Record:
     advice: list[Advice] = field(default_factory=list)
     facts: dict[Any, Any] = field(default_factory=dict)
     step_facts: dict[Any, Any] = field(default_factory=dict)
+    unwrapped: dict[str, str] = field(default_factory=dict)
+    """The files that `edit` has changed and whose lines may now be too long, as they were."""
     rescanned: set[str] = field(default_factory=set)
     outcome: str = ""
     failed: bool = False
@@ -140,6 +142,8 @@ class Context:
                     file, deferred = file.finish()
                     self.write(path, file.text)
                     self.modules.remember(file)
+                    if file is not before:
+                        self.record.unwrapped.setdefault(path, before.text)
                     if not deferred:
                         return
                 raise RuntimeError("its edits keep overlapping")

@@ -22,7 +22,7 @@ from migrate.scan.outside import OutsideImport, take_in_imported
 from migrate.scan.recogniser import recogniser
 from migrate.scan.root import locate
 from migrate.scan.settings import read_settings
-from migrate.schedule import Schedule, hop_of, make_schedule, run_step
+from migrate.schedule import Schedule, hop_of, make_schedule, run_step, wrap_edited_lines
 from migrate.state import STATE_FILE, PartialRun, State, read_state
 from migrate.versions import HOPS
 from migrate.workspace import Workspace, notebooks
@@ -173,6 +173,7 @@ def _run(schedule: Schedule, context: Context, state: State, progress: Progress)
         revision = context.workspace.revision
         context.workspace.step += 1
         run_step(step.codemods, view)
+        wrap_edited_lines(first, view)
         if first.rescans and context.workspace.revision != revision and first.id not in rescanned:
             rescanned.add(first.id)
             return False

@@ -6,9 +6,11 @@ from itertools import groupby
 
 from migrate.codemod import Codemod
 from migrate.config import ConfigCodemod, run_config_codemods
-from migrate.context import Context
+from migrate.context import MAX_ROUNDS, Context
 from migrate.project import Project
 from migrate.scan.recogniser import toolbox_part
+from migrate.source.notebook import CELLS_SUFFIX
+from migrate.source.wrapping import wrap_new_lines
 from migrate.versions import parse_version
 
 
@@ -105,6 +107,21 @@ def run_step(codemods: Sequence[Codemod], context: Context) -> None:
             run_config_codemods(configs, context)
         else:
             codemods[0].run(context)
+
+
+def wrap_edited_lines(codemod: Codemod, context: Context) -> None:
+    """Break the lines that a step made too long, as a part of that step."""
+    for path, before in context.record.unwrapped.items():
+        is_code = not (context.is_config(path) or path.endswith(CELLS_SUFFIX))
+        file = context.python(path) if is_code else None
+        with context.acting_as(codemod), context.guarding(path):
+            for _ in range(MAX_ROUNDS):
+                if not (file and wrap_new_lines(file, before)):
+                    break
+                file = file.finish()[0]
+                context.write(path, file.text)
+                context.modules.remember(file)
+    context.record.unwrapped.clear()
 
 
 def run_codemods(codemods: Sequence[Codemod], context: Context) -> None:

@@ -1,8 +1,5 @@
-from functools import partial
-
 from codemods.mmdet.moved_keys import MOVED, REPLACED
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.shared.wrapping import wrap_new_lines
 from codemods.to_3.config_reads import follow_moved_keys
 from migrate.api import Context, Example, PythonFile, Safety, Shape
 
@@ -48,29 +45,21 @@ class ConfigReads(OwnCodeCodemod):
             import importlib
 
             found = importlib.import_module('small')
-            print(found.data['train'], found.optimizer, getattr(found, 'dist_params', None))
+            print(found.data['train'], found.optimizer)
+            print(getattr(found, 'dist_params', None))
             """,
             """
             import importlib
 
             found = importlib.import_module('small')
-            print(
-                found.train_dataloader['dataset'],
-                found.optim_wrapper['optimizer'],
-                vars(found).get('env_cfg', {}).get('dist_cfg', None))
+            print(found.train_dataloader['dataset'], found.optim_wrapper['optimizer'])
+            print(vars(found).get('env_cfg', {}).get('dist_cfg', None))
             """,
         ),
         Example("def stretch(cfg):\n    cfg.lr_config.step = [16]\n", findings=(Safety.MANUAL,)),
         Example("def main(args, weight):\n    return args.optimizer, weight.data.abs()\n"),
         Example("def build(cfg):\n    return cfg.get('fp16')\n", path="mmdet/models/builder.py"),
     )
-
-    def run(self, context: Context) -> None:
-        before = {path: context.read(path) or "" for path in context.code_paths(*self.triggers)}
-        super().run(context)
-        for path, text in before.items():
-            if context.read(path) != text:
-                context.edit(path, partial(wrap_new_lines, before=text))
 
     def visit(self, file: PythonFile, context: Context) -> None:
         follow_moved_keys(file, context)

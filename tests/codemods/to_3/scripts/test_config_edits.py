@@ -163,6 +163,6 @@ def test_a_config_from_outside_the_project_is_named(tmp_path):
 
 def test_a_read_by_position_follows_its_value(tmp_path):
     code = "print(cfg.data.test.pipeline[1].img_scale, cfg.lr_config.step)"
-    new = "print(cfg.test_dataloader.dataset.pipeline[1].scale, cfg.param_scheduler[1].milestones)"
+    new = ["cfg.test_dataloader.dataset.pipeline[1].scale,", "cfg.param_scheduler[1].milestones)"]
     text, safeties = migrated(tmp_path, script(code))
-    assert (text.splitlines()[-1], safeties) == (new, [])
+    assert (text.split()[-3:], safeties) == (["print(", *new], [])
