@@ -13,7 +13,7 @@ MODULES = {one.name[:-3] for one in files("codemods.support").iterdir() if one.n
 
 
 class UnusedSupport(Codemod):
-    """Leave in `mmdet_compat/` only the definitions that the project uses.
+    """Leave in `mmdet_compat/`, or a fork's `compat/`, only the definitions that are used.
 
     One that is needed later comes back with the next run. A module that you have edited is left
     as it is, and so is all that it imports.
@@ -21,15 +21,21 @@ class UnusedSupport(Codemod):
 
     id = "unused-support"
     version = "3.0"
-    shapes = (Shape.PLUGIN, Shape.CONFIGS)
     examples = (
         Example(
             "import torch\n",
             path="a.py",
             given={"mmdet_compat/__init__.py": "", "mmdet_compat/logs.py": support_source("logs")},
             then={"mmdet_compat/logs.py": None},
+            shape=Shape.PLUGIN,
         ),
-        Example("import torch\n", path="a.py", given={"mmdet_compat/logs.py": "MINE = 1\n"}),
+        Example(
+            "from .compat import logs\n\nuse(logs)\n",
+            path="mmdet/run.py",
+            given={f"mmdet/compat/{name}.py": support_source(name) for name in ("logs", "host")},
+            then={"mmdet/compat/host.py": None},
+        ),
+        Example("import torch\n", path="a.py", given={"mmdet/compat/logs.py": "MINE = 1\n"}),
     )
 
     def run(self, context: Context) -> None:
@@ -52,11 +58,11 @@ def _uses(context: Context, path: str) -> Iterator[tuple[str, str]]:
     """The support modules and definitions that a file imports, or names in a string."""
     package = support_package(context)
     text = context.read(path) if path.endswith((".py", ".sh", ".yml", ".yaml", ".json")) else None
-    if not text or (package not in text and package not in path):
+    if not text or package.rpartition(".")[2] not in text + path:
         return
     names, attributes = [text], set()
     if path.endswith(".py") and (file := context.python(path)):
-        names = [name for _, name in file.imported()]
+        names = [name + ".*" * _is_handed_on(file, alias) for alias, name in file.imported()]
         names += [one.value for one in file.nodes(ast.Constant) if isinstance(one.value, str)]
         attributes = {use.attr for use in file.nodes(ast.Attribute)}
     for module, name in re.findall(rf"\b{package}\.(\w+)\.?(\w+|\*|)", " ".join(names)):
@@ -64,6 +70,13 @@ def _uses(context: Context, path: str) -> Iterator[tuple[str, str]]:
             everything = _definitions(module).keys()
             chosen = {"": attributes & everything, "*": everything}.get(name, {name})
             yield from ((module, one) for one in ("", *chosen))
+
+
+def _is_handed_on(file: PythonFile, alias: ast.alias) -> bool:
+    """Then, if it is a module, nothing here tells which of its definitions are used."""
+    uses = [one for one in file.nodes(ast.Name) if one.id == (alias.asname or alias.name)]
+    is_exported = file.path.endswith("__init__.py") and type(file.parent(alias)) is ast.ImportFrom
+    return is_exported or any(not isinstance(file.parent(one), ast.Attribute) for one in uses)
 
 
 @cache
@@ -76,6 +89,8 @@ def _defined(statement: ast.stmt) -> str | None:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             return name
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return name
+        case ast.ImportFrom(names=[ast.alias(name, exported_as)]) if name == exported_as:
             return name
     return None
 
@@ -112,6 +127,8 @@ def _needed(wanted: list[tuple[str, str]], modules: set[str]) -> dict[str, set[s
 
 
 def _read_by(file: PythonFile, statement: ast.stmt) -> Iterator[tuple[str, str]]:
+    if isinstance(statement, ast.ImportFrom) and (name := _defined(statement)):
+        yield statement.module or "", name
     for node in ast.walk(statement):
         package, *parts = (file.qualified(node) or "").split(".")
         if package == "support" and parts:
