@@ -12,6 +12,7 @@ from typing import Any
 from migrate.config.data_files import DataSource, with_lists
 from migrate.config.loader import Loaded, Loader, inherit
 from migrate.config.overrides import NOTHING, agrees, override
+from migrate.config.resolved import Config
 from migrate.config.source import ConfigError
 from migrate.config.statements import rewrite_statements, without
 from migrate.config.values import SEQUENCES, origin_of, same
@@ -47,10 +48,12 @@ class Editor:
 
         # Statements that change a variable in place are kept if that gives the right result.
         problem = ConfigError(old.path, 1, "no edit was found that gives the intended settings")
+        rewordings = intended.rewordings if isinstance(intended, Config) else {}
         for fold in (False, True):
             gone: set[str] = set()
             try:
-                new = self._link(old, rewrite_statements(old.file, own, inherited, fold), links)
+                text = rewrite_statements(old.file, own, inherited, fold, rewordings)
+                new = self._link(old, text, links)
                 while dead := self._dead_names(old, new, intended) - gone:
                     gone |= dead
                     new = self._link(old, without(new.file, dead, inherited, fold), links)

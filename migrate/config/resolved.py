@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ from migrate.config.values import (
 from migrate.plan import Safety
 
 _ABSENT: Any = object()
+Rewording = Callable[[str, bool], str]
+"""Given a comment, and whether it is left outside of any setting, the comment to write."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Config(Section):
         self.whole: Config = self
         """For a fragment, a full config that inherits it: read it for what the part lacks."""
         self.remarks: list[Remark] = []
+        self.rewordings: dict[str, Rewording] = {}
+        """By a top-level key that goes: what becomes of the comments inside its value."""
         self._variables = variables
 
     def is_variable(self, name: str) -> bool:

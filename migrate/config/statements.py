@@ -17,6 +17,7 @@ from migrate.config.expressions import BASE
 from migrate.config.overrides import NOTHING
 from migrate.config.printer import Kept, Printer
 from migrate.config.render import Renderer
+from migrate.config.resolved import Rewording
 from migrate.config.source import Source
 from migrate.config.values import SEQUENCES, Origin, Section, nested, origin_of, same
 
@@ -24,9 +25,15 @@ _WRITTEN_OUT = (ast.Constant, ast.List, ast.Dict, ast.Tuple, ast.Call)
 _DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copyright)", re.I)
 
 
-def rewrite_statements(file: Evaluated, own: dict[str, Any], inherited: Section, fold: bool) -> str:
+def rewrite_statements(
+    file: Evaluated,
+    own: dict[str, Any],
+    inherited: Section,
+    fold: bool,
+    rewordings: dict[str, Rewording],
+) -> str:
     """`fold` writes out every variable that the file builds in several steps."""
-    return _Rewrite(file, own, inherited, fold).text()
+    return _Rewrite(file, own, inherited, fold).text(rewordings)
 
 
 def without(file: Evaluated, names: set[str], inherited: Section, fold: bool) -> str:
@@ -36,7 +43,7 @@ def without(file: Evaluated, names: set[str], inherited: Section, fold: bool) ->
     for index, one in enumerate(file.statements):
         if one.writes and one.writes <= names & file.private.keys():
             rewrite.stale.add(index)
-    return rewrite.text()
+    return rewrite.text({})
 
 
 class _Rewrite:
@@ -113,18 +120,21 @@ class _Rewrite:
                 self.slots[placed[name]].append(name)
             previous = placed[name]
 
-    def text(self) -> str:
+    def text(self, rewordings: dict[str, Rewording]) -> str:
         source, edits = self.source, []
         emptied = [index for index in sorted(self.stale) if not self.slots[index]]
         for index in emptied:
             node = self.statements[index].node
             self.renderer.loose_comments[node] = _heading(source, node), _remark(source, node)
+            if isinstance(node, ast.Assign) and _has_heading_to_itself(source, node):
+                self.renderer.dissolved[node.value] = node
         written: dict[int, list[str]] = {}
         for index, statement in enumerate(self.statements):
             if index not in self.stale:
                 self._define(statement.writes, index)
             written[index] = [self._assignment(name, index) for name in self.slots[index]]
         lost = self._lost_comments(written)
+        self._reword(rewordings, written, lost)
         for index, statement in enumerate(self.statements):
             node, lines = statement.node, [*lost.get(index, ()), *written[index]]
             start, end = source.span(node)
@@ -194,6 +204,21 @@ class _Rewrite:
             for index, comments in old.items()
         }
 
+    def _reword(
+        self,
+        rewordings: dict[str, Rewording],
+        written: dict[int, list[str]],
+        lost: dict[int, list[str]],
+    ) -> None:
+        for index in sorted(self.stale):
+            statement = self.statements[index]
+            if reword := rewordings.get(statement.assigned or ""):
+                lost[index] = [reword(comment, True) for comment in lost.get(index, ())]
+                for comment in _comments(self.source.text_of(statement.node)):
+                    old, new = f"{comment}\n", f"{reword(comment, False)}\n"
+                    for lines in written.values() if old != new else ():
+                        lines[:] = [line.replace(old, new) for line in lines]
+
     def _removal(self, node: ast.stmt, comments_moved: bool) -> tuple[int, int, str]:
         source = self.source
         start, end = source.span(node)
@@ -244,6 +269,13 @@ def _heading(source: Source, node: ast.stmt) -> list[str]:
             break
         lines.insert(0, line)
     return lines
+
+
+def _has_heading_to_itself(source: Source, node: ast.Assign) -> bool:
+    """Otherwise it is the title of a run of statements, and stays with the others."""
+    following = "".join(source.lines[node.end_lineno or 1 :][:1]).strip()
+    is_named = ast.unparse(node.targets[0]) in " ".join(_heading(source, node)).split()
+    return not following or (is_named and following.startswith("#"))
 
 
 def _remark(source: Source, node: ast.stmt) -> str:

@@ -1,3 +1,5 @@
+import ast
+from functools import partial
 from typing import Any
 
 from codemods.shared.custom_imports import add_optional_import
@@ -35,7 +37,8 @@ class DefaultHooks(ConfigCodemod):
     """Turn `checkpoint_config` and `log_config` into `default_hooks` and `visualizer`.
 
     TensorBoard, W&B and the other loggers become backends of the visualizer. Logged losses stay
-    averages over the logging interval.
+    averages over the logging interval. A logger that is commented out becomes a comment that
+    works when it is switched on.
     """
 
     id = "default-hooks"
@@ -64,6 +67,22 @@ class DefaultHooks(ConfigCodemod):
                     ])
             """,
             shape=Shape.CONFIGS,
+        ),
+        Example(
+            path="configs/runtime.py",
+            before="""
+                log_config = dict(
+                    hooks=[
+                        dict(type='TextLoggerHook'),
+                        # dict(type='TensorboardLoggerHook')
+                    ])
+            """,
+            after="""
+                # visualizer = dict(type='Visualizer', vis_backends=[
+                #     dict(type='LocalVisBackend'), dict(type='TensorboardVisBackend')])
+                default_hooks = dict(logger=dict(type='LoggerHook'))
+            """,
+            shape=Shape.FORK,
         ),
         Example(path="configs/new.py", before="default_hooks = dict(checkpoint=None)\n"),
     )
@@ -133,6 +152,29 @@ def _convert_logging(config: Config, is_fork: bool) -> None:
         kind = "Visualizer" if is_fork else "DetLocalVisualizer"
         visualizer = Section(type=kind, name="visualizer", vis_backends=backends)
         config.put("visualizer", visualizer, like=like)
+    config.rewordings["log_config"] = partial(_reworded, is_fork and len(backends) == 1)
+
+
+def _reworded(needs_type: bool, comment: str, stands_alone: bool) -> str:
+    """A logger hook that is commented out, as the backend to switch on in its place."""
+    try:
+        hook = ast.parse(comment.strip("#, "), mode="eval").body
+    except (SyntaxError, ValueError):
+        return comment
+    match hook:
+        case ast.Call(ast.Name("dict"), [], [ast.keyword("type", ast.Constant(str(kind)))]):
+            if kind in _BACKENDS and kind != "MlflowLoggerHook":
+                new = comment.replace(kind, _BACKENDS[kind][0])
+                return _as_setting(new.strip("#, "), needs_type) if stands_alone else new
+    return comment
+
+
+def _as_setting(backend: str, needs_type: bool) -> str:
+    """The local backend writes the log of scalars, and has to stay."""
+    kind = "type='Visualizer', " * needs_type
+    backends = f"dict(type='LocalVisBackend'), {backend}"
+    text = f"# visualizer = dict({kind}vis_backends=[\n#     {backends}])"
+    return text.replace("'", '"') if '"' in backend else text
 
 
 def _log_by_iteration(config: Config, like: object) -> None:

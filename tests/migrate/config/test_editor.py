@@ -61,6 +61,18 @@ def test_a_moved_statement_takes_its_comments_along(check):
     )
 
 
+def test_a_heading_follows_a_part_unless_it_is_the_title_of_more(check):
+    def rewrite(config):
+        for old in ("half", "steps"):
+            config["train"][old] = config.take(old)["n"]
+
+    check(
+        "# half settings\nhalf = dict(n=1)\n# runtime\nsteps = dict(n=2)\ntrain = dict(a=0)\n",
+        rewrite,
+        "# runtime\ntrain = dict(\n    a=0,\n    # half settings\n    half=1,\n    steps=2)\n",
+    )
+
+
 def test_the_comments_of_a_removed_entry_are_not_lost(check):
     check(
         "model = dict(\n    a=1,  # why\n    b=2)\n",
