@@ -1,9 +1,10 @@
-"""Time a dry run of PROJECT beside one idle libcst pass over the same files.
+"""Time a dry run of PROJECT beside pyupgrade on the same files.
 
 Each measurement is a fresh process. What is compared shares one core at the same time, so that a
 machine whose speed drifts slows both sides alike.
 """
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -17,11 +18,8 @@ from typing import NamedTuple
 import click
 
 MIGRATE = (sys.executable, "-m", "migrate")
-IDLE_PASS = """
-import pathlib, sys, libcst
-for path in pathlib.Path(sys.argv[1]).rglob("*.py"):
-    libcst.parse_module(path.read_bytes()).visit(libcst.CSTTransformer()).code
-"""
+PYUPGRADE = (sys.executable, "-m", "pyupgrade", "--py310-plus")
+PYUPGRADE_RUNS = 3  # to share the core for as long as the dry run takes
 COPIES = 10
 Command = tuple[str | Path, ...]
 
@@ -47,12 +45,19 @@ def measure(command: Command, cores: int = 1) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
 
 
-def side_by_side(command: Command, reference: Command, repeats: int = 1) -> tuple[Cost, Cost]:
-    """The cost of `command`, and the mean cost of `reference`, run again and again meanwhile."""
+def side_by_side(command: Command, references: list[Command]) -> tuple[Cost, Cost]:
+    """The cost of `command`, and the mean cost of `references`, run in turn meanwhile."""
     with ThreadPoolExecutor(1) as pool:
         cost = pool.submit(measure, command)
-        runs = [measure(reference) for _ in range(repeats)]
-    return cost.result(), Cost(*(sum(column) / repeats for column in zip(*runs, strict=True)))
+        runs = [measure(reference) for reference in references]
+    return cost.result(), Cost(*(sum(column) / len(runs) for column in zip(*runs, strict=True)))
+
+
+def pyupgrade_on_copy(project: Path, folder: str) -> Command:
+    """It has no dry run, and has less to do on files that it has already rewritten."""
+    copy = Path(tempfile.mkdtemp(dir=folder), project.name)
+    shutil.copytree(project, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+    return (*PYUPGRADE, *sorted(copy.rglob("*.py")))
 
 
 def enlarged(project: Path, destination: Path) -> Path:
@@ -77,14 +82,17 @@ def enlarged(project: Path, destination: Path) -> Path:
 @click.option("--batch", is_flag=True, help="Also time a batch of four on one core and on two.")
 def main(project: Path, rounds: int, scale: bool, batch: bool) -> None:
     dry_run = (*MIGRATE, "upgrade", project, "--dry-run")
-    for _ in range(rounds):
-        ours, idle = side_by_side(dry_run, (sys.executable, "-c", IDLE_PASS, project))
-        click.echo(f"dry run {ours}   idle libcst pass {idle}   {ours.cpu / idle.cpu:.2f}x")
-    click.echo(f"--help  {measure((*MIGRATE, '--help'))}")
+    if not importlib.util.find_spec("pyupgrade"):
+        raise click.ClickException("install pyupgrade, which is the reference")
     with tempfile.TemporaryDirectory() as folder:
+        for _ in range(rounds):
+            references = [pyupgrade_on_copy(project, folder) for _ in range(PYUPGRADE_RUNS)]
+            ours, theirs = side_by_side(dry_run, references)
+            click.echo(f"dry run {ours}   pyupgrade {theirs}   {ours.cpu / theirs.cpu:.2f}x")
+        click.echo(f"--help  {measure((*MIGRATE, '--help'))}")
         if scale:
             large = enlarged(project, Path(folder, "large"))
-            ten, one = side_by_side((*MIGRATE, "upgrade", large, "--dry-run"), dry_run, COPIES)
+            ten, one = side_by_side((*MIGRATE, "upgrade", large, "--dry-run"), [dry_run] * COPIES)
             click.echo(f"ten times the files {ten}   {ten.cpu / one.cpu:.1f}x")
         if batch:
             copies = [shutil.copytree(project, Path(folder, n), symlinks=True) for n in "abcd"]
