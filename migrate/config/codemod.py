@@ -74,6 +74,8 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
             credited = _credited(files[path], result.loaded, authors, session)
             credited = credited or next(filter(None, authors.values()), [codemods[0]])
             _write(files[path], result.loaded, credited, context)
+        current = (result.loaded for result in edited.values())
+        session.loader.forget_others(edited, [*session.first.values(), *current])
 
 
 def _rewrite_case(
@@ -139,7 +141,8 @@ def _report_arms(
     if is_proven:
         doubtful = branching[old.path].unchecked() if is_edited else []
     # These follow a variable that changes, so they are not taken apart.
-    tests = {ast.dump(one.test) for one in new.loaded.file.source.nodes if type(one) is ast.If}
+    nodes = new.loaded.file.source.nodes if ast.If in map(type, source.statements) else ()
+    tests = {ast.dump(one.test) for one in nodes if type(one) is ast.If}
     gone = old.file.resolved.keys() - new.loaded.file.resolved.keys()
     doubtful += [
         one

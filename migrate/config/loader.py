@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,11 +37,14 @@ class Loaded:
     bases: tuple[Loaded, ...]
     file: Evaluated
 
-    @cached_property
+    @property
     def chain(self) -> list[Loaded]:
         """This file and all that it inherits, bases first."""
-        found = {link.path: link for base in self.bases for link in base.chain}
-        return [*found.values(), self]
+        return [*self._inherited, self]
+
+    @cached_property
+    def _inherited(self) -> list[Loaded]:
+        return list({link.path: link for base in self.bases for link in base.chain}.values())
 
     @cached_property
     def is_complete(self) -> bool:
@@ -98,6 +101,17 @@ class Loader:
                 path, text
             )
         return self._sources[path, text]
+
+    def forget_others(self, paths: Iterable[str], kept: Iterable[Loaded]) -> None:
+        """Free the evaluations of these files, but for `kept`: an old text has a large tree."""
+        links = {link for one in kept for link in one.chain}
+        sources, stale = {link.file.source for link in links}, set(paths)
+        for name in [n for n, one in self._sources.items() if n[0] in stale and one not in sources]:
+            del self._sources[name]
+        for key in [
+            k for k, one in self._loaded.items() if k[0].path in stale and one not in links
+        ]:
+            del self._loaded[key]
 
     def link(self, source: Source, bases: tuple[Loaded, ...]) -> Loaded:
         if (source, bases) not in self._loaded:

@@ -44,12 +44,20 @@ class Config(Section):
         self.path = path
         self.is_fragment = False
         """It is a base that holds only part of a config, such as a schedule."""
-        self.whole: Config = self
-        """For a fragment, a full config that inherits it: read it for what the part lacks."""
+        self._whole: Config | None = None  # not `self`: a run does not collect cycles
         self.remarks: list[Remark] = []
         self.rewordings: dict[str, Rewording] = {}
         """By a top-level key that goes: what becomes of the comments inside its value."""
         self._variables = variables
+
+    @property
+    def whole(self) -> Config:
+        """For a fragment, a full config that inherits it: read it for what the part lacks."""
+        return self if self._whole is None else self._whole
+
+    @whole.setter
+    def whole(self, config: Config) -> None:
+        self._whole = config
 
     def is_variable(self, name: str) -> bool:
         """Whether a file of this config reads the top-level name in an expression."""

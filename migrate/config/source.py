@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 import keyword
 import re
-import warnings
 from collections import Counter
 from functools import cached_property
+
+from migrate.source.module import shared_tree
 
 _MAX_CHARACTERS = 2_000_000
 _HANGING_INDENT = re.compile(r"^\w.*[(\[{]\n([ \t]+)\S", re.MULTILINE)
@@ -58,13 +59,12 @@ class Source:
         if len(text) > _MAX_CHARACTERS:
             raise ConfigError(path, 1, f"it is longer than {_MAX_CHARACTERS:,} characters")
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # such as "\d" in a Windows path
-                self.statements = ast.parse(text).body
+            self._tree = shared_tree(path, text)
         except SyntaxError as error:
             raise ConfigError(path, error.lineno or 1, f"invalid syntax ({error.msg})") from None
         except (ValueError, RecursionError, MemoryError):
             raise ConfigError(path, 1, "Python cannot parse it") from None
+        self.statements = self._tree.body
 
     def __deepcopy__(self, memo: dict[int, object]) -> Source:
         return self
@@ -141,6 +141,8 @@ class Source:
 
     @cached_property
     def prefers_braces(self) -> bool:
+        if "{" not in self.text:
+            return False
         braces = sum(isinstance(node, ast.Dict) and bool(node.keys) for node in self.nodes)
         return braces > sum(map(is_dict_call, self.nodes))
 

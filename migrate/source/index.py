@@ -23,7 +23,7 @@ class NodeIndex:
             numbers[node] = len(parents)
             parents.append(parent)
             # This is `ast.iter_child_nodes` unrolled: it is the hottest loop of a run.
-            for name in _child_fields(type(node)):  # type: ignore[arg-type]
+            for name in child_fields(type(node)):  # type: ignore[arg-type]
                 value = getattr(node, name, None)
                 for child in value[::-1] if type(value) is list else (value,):
                     if isinstance(child, ast.AST):
@@ -48,7 +48,7 @@ class NodeIndex:
 
 
 def _last_inside(node: ast.AST) -> ast.AST:
-    for name in _child_fields(type(node)):  # type: ignore[arg-type]
+    for name in child_fields(type(node)):  # type: ignore[arg-type]
         value = getattr(node, name, None)
         for child in reversed(value) if type(value) is list else (value,):
             if isinstance(child, ast.AST):
@@ -57,7 +57,7 @@ def _last_inside(node: ast.AST) -> ast.AST:
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> list[str]:
+def child_fields(kind: type[ast.AST]) -> list[str]:
     """The fields that may hold nodes, last first. Contexts and operators are shared objects."""
     plain = ("ctx", "op", "ops", "id", "attr", "arg", "type_comment")
     return [] if kind is ast.Constant else [f for f in kind._fields[::-1] if f not in plain]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from migrate.errors import UnreadableFile
 from migrate.source.index import NodeIndex
@@ -17,13 +18,21 @@ Node = TypeVar("Node", bound=ast.AST)
 Located = ast.stmt | ast.expr | ast.keyword | ast.alias | ast.arg | ast.excepthandler
 
 _WORDS = (ast.Attribute, ast.keyword, ast.alias, ast.Constant, ast.Name)
+_TREES: WeakValueDictionary[tuple[str, str], ast.Module] = WeakValueDictionary()
 
 
-def parse(text: str) -> ast.Module:
-    try:
+def shared_tree(path: str, text: str) -> ast.Module:
+    """A config is read both as Python and as settings; one tree serves all who hold it."""
+    if (tree := _TREES.get((path, text))) is None:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text)
+            warnings.simplefilter("ignore")  # such as "\d" in a Windows path
+            tree = _TREES[path, text] = ast.parse(text)
+    return tree
+
+
+def parse(text: str, path: str = "") -> ast.Module:
+    try:
+        return shared_tree(path, text)
     except SyntaxError as error:
         raise UnreadableFile(f"it is not valid Python 3 ({error.msg})", error.lineno or 1) from None
     except (RecursionError, MemoryError, ValueError):
@@ -37,7 +46,7 @@ class PythonModule:
         self.name = name
         """The dotted name under which the module is imported."""
         self.package = name if path.endswith("__init__.py") else name.rpartition(".")[0]
-        self.tree = tree or parse(text)
+        self.tree = tree or parse(text, path)
         self._bindings: dict[ast.AST, dict[str, str | None]] = {}
 
     @cached_property

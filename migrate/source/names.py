@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Iterator
 
+from migrate.source.index import child_fields
+
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.Module)
 
@@ -70,9 +72,16 @@ def bindings(scope: ast.AST, module: str, package: str) -> dict[str, str | None]
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """The nodes of a scope in source order, without the insides of the scopes nested in it."""
-    pending = list(ast.iter_child_nodes(scope))[::-1]
+    pending = [scope]
     while pending:
         node = pending.pop()
-        yield node
-        if not isinstance(node, SCOPES):
-            pending += list(ast.iter_child_nodes(node))[::-1]
+        if node is not scope:
+            yield node
+            if isinstance(node, SCOPES):
+                continue
+        for name in child_fields(type(node)):  # type: ignore[arg-type]
+            value = getattr(node, name, None)
+            if type(value) is list:
+                pending += [child for child in reversed(value) if isinstance(child, ast.AST)]
+            elif isinstance(value, ast.AST):
+                pending.append(value)

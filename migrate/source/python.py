@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from migrate.errors import UnreadableFile
 from migrate.source import imports
@@ -56,6 +56,10 @@ class PythonFile(SplicedModule):
 
     def imported(self) -> list[tuple[ast.alias, str]]:
         """Every imported name, at any depth, with its absolute dotted name."""
+        return list(self._imported)
+
+    @cached_property
+    def _imported(self) -> list[tuple[ast.alias, str]]:
         found = []
         for statement in imports.import_statements(self):
             is_from = isinstance(statement, ast.ImportFrom)
@@ -151,7 +155,7 @@ class PythonFile(SplicedModule):
 
     def _with_text(self, text: str) -> "PythonFile":
         try:
-            result = PythonFile(self.path, text, self.name, parse(text))
+            result = PythonFile(self.path, text, self.name, parse(text, self.path))
         except UnreadableFile as error:
             raise UnreadableFile(
                 f"its rewritten form does not parse: {error}", error.line

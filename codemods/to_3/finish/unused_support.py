@@ -104,13 +104,19 @@ def _is_kept(module: str, statement: ast.stmt, names: frozenset[str]) -> bool:
     """A statement that defines nothing stays as long as any definition that it is about."""
     if name := _defined(statement):
         return name in names
-    mentioned = _definitions(module).keys() & {dotted(node) for node in ast.walk(statement)}
+    mentioned = _mentioned(module, statement)
     return not mentioned or not names.isdisjoint(mentioned)
+
+
+@cache
+def _mentioned(module: str, statement: ast.stmt) -> set[str | None]:
+    return {dotted(node) for node in ast.walk(statement)}.intersection(_definitions(module))
 
 
 def _needed(wanted: list[tuple[str, str]], modules: set[str]) -> dict[str, set[str]]:
     """By module, the wanted definitions and all that they use. `""` stands for importing it."""
     kept: dict[str, set[str]] = defaultdict(set)
+    read: set[ast.stmt] = set()
     while wanted:
         module, name = wanted.pop()
         if module not in modules or name in kept[module]:
@@ -118,10 +124,11 @@ def _needed(wanted: list[tuple[str, str]], modules: set[str]) -> dict[str, set[s
         kept[module].add(name)
         file, names = _source(module), frozenset(kept[module])
         wanted.append((module, ""))
-        for statement in file.tree.body:
+        for statement in (one for one in file.tree.body if one not in read):
             if isinstance(statement, ast.ClassDef) and any(registrations(statement)):
                 wanted.append((module, statement.name))
             if _is_kept(module, statement, names):
+                read.add(statement)
                 wanted += _read_by(file, statement)
     return kept
 
