@@ -71,3 +71,9 @@ def _is_literal(value: ast.expr | None) -> bool:
 def _tests_name(statement: ast.stmt) -> bool:
     tested = ast.walk(statement.test) if isinstance(statement, ast.If) else ()
     return any(dotted(node) == "__name__" for node in tested)
+
+
+def imported_by_config(config: PythonFile) -> list[str]:
+    """The modules that this file itself lists in `custom_imports`."""
+    lists = (value for key, value, _ in entries(config) if key == "imports")
+    return [str(name.value) for one in lists for name in config.nodes(ast.Constant, one)]

@@ -4,7 +4,7 @@ import ast
 import posixpath
 from collections import Counter
 
-from codemods.mmdet.config_files import entries
+from codemods.mmdet.config_files import imported_by_config
 from codemods.mmdet.imports import imports_from, other_toolbox
 from migrate.api import Context
 
@@ -24,10 +24,7 @@ def import_root(context: Context) -> str:
     ]
     for path in filter(context.is_config, context.matching("*.py")):
         if "custom_imports" in (context.read(path) or "") and (config := context.python(path)):
-            lists = (value for key, value, _ in entries(config) if key == "imports")
-            wanted += [
-                (str(n.value), path) for one in lists for n in config.nodes(ast.Constant, one)
-            ]
+            wanted += [(name, path) for name in imported_by_config(config)]
     votes = Counter(
         found.path.removesuffix(".py").removesuffix("/__init__")[: -len(name)].rstrip("/")
         for name, path in wanted

@@ -5,6 +5,7 @@ import posixpath
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from codemods.mmdet.config_files import imported_by_config
 from codemods.mmdet.release import registrations
 from migrate.api import Origin, Project, PythonFile, dotted, last_name
 from migrate.config.loader import Loader
@@ -147,6 +148,8 @@ class Tree:
     def _imported_packages(self) -> set[str]:
         files = filter(None, map(self._modules.get, self._library_paths))
         names = {name for file in files for _, name in file.imported()}
+        configs = filter(None, map(self._modules.get, self.configs))
+        names |= {name for config in configs for name in imported_by_config(config)}
         return {name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)}
 
     @cached_property

@@ -143,3 +143,16 @@ def test_a_main_script_and_a_function_that_registers_under_a_condition(tmp_path)
     net = "if found:\n    @MODELS.register_module()\n    def tiny_net():\n        pass\n"
     tree = Tree(write_tree(tmp_path, {"configs/a.py": config(), "main.py": script, "net.py": net}))
     assert (tree.script_for("configs/a.py"), tree.registering_modules) == ("main.py", ["net"])
+
+
+@pytest.mark.parametrize(
+    ("imports", "name"),
+    [
+        ("custom_imports = dict(imports=['parts.net'])\n", "parts.net"),
+        ("custom_imports = {'imports': 'parts.net'}\n", "parts.net"),
+        ("custom_imports = dict(imports=['net'])\n", "net"),
+    ],
+)
+def test_a_module_outside_any_package_has_the_name_that_configs_import(tmp_path, imports, name):
+    files = {"configs/a.py": imports + config("Net"), "parts/net.py": plugin("Net")}
+    assert Tree(write_tree(tmp_path, files)).registering_modules == [name]
