@@ -28,6 +28,8 @@ BASES = _phase("bases", "to_3.carry", "checkout-bases")
 LAYOUT = _phase(
     "layout", "to_2.layout", "vendored-mmcv checkout-imports overlay-package overlay-imports"
 )
+# Before the libraries, which mend the copies too.
+LEGACY = _phase("legacy parts", "to_3.carry", "legacy-parts")
 # Before the libraries: the code around the operators that goes need not be mended.
 OPERATORS = _phase(
     "operators",
@@ -142,7 +144,7 @@ LEFTOVERS = _phase(
 
 CODE_2 = (SYNTAX, OPERATORS, LIBRARIES, TRAINING_CODE, DEVICES)
 TO_2 = (
-    *(BASES, LAYOUT, *CODE_2, REQUIREMENTS_2),
+    *(BASES, LAYOUT, LEGACY, *CODE_2, REQUIREMENTS_2),
     *(CONFIGS_2, STOCK_CONFIGS, SCRIPTS_2, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (

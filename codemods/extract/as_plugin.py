@@ -9,7 +9,7 @@ from codemods.extract.lifting import Lifting
 from codemods.extract.packaging import moved
 from codemods.extract.settings import UsePlugin
 from codemods.extract.steps import without_steps
-from codemods.mmdet.imports import CARRIED
+from codemods.mmdet.imports import CARRIED, LEGACY
 from codemods.to_3.carry.carried_parts import carried_parts
 from codemods.to_3.carry.reasons import Side
 from codemods.verify.proof import proven_plan
@@ -19,7 +19,7 @@ from migrate.project import Proofs
 from migrate.state import STATE_FILE, State
 
 #: Two plugins could not both install these at the top.
-_ADDED = (CARRIED, "mmdet_compat")
+_ADDED = (CARRIED, LEGACY, "mmdet_compat")
 
 
 def as_plugin(fork: Fork, chosen: Chosen) -> Made | str:

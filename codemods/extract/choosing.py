@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from codemods.extract.definitions import Definitions
+from codemods.extract.definitions import ForkDefinitions
 from migrate.api import Config, Context, Origin, resolved_configs, typed_dicts
 from migrate.config.loader import Loader
 from migrate.errors import UsageError
@@ -24,7 +24,7 @@ class Chosen:
         return {name for config in self.configs.values() for name in _types(config)}
 
 
-def choose_configs(scan: Context, definitions: Definitions, given: list[str]) -> Chosen:
+def choose_configs(scan: Context, definitions: ForkDefinitions, given: list[str]) -> Chosen:
     """By default those that name a class of the fork's own, or a model part that it edited."""
     everything = resolved_configs(scan)
     whole = {

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from codemods.extract.definitions import Definition, Definitions
+from codemods.extract.definitions import ForkDefinitions
+from codemods.to_3.carry.definitions import Definition
 from migrate.api import Context, Origin, Safety
 from migrate.extraction import Difference
 from migrate.plan import Finding
@@ -19,7 +20,7 @@ _ALWAYS_RUN = (
 
 def differences(
     scan: Context,
-    definitions: Definitions,
+    definitions: ForkDefinitions,
     taken: Mapping[Definition, str],
     causes: Mapping[Definition, Definition],
 ) -> Iterator[Difference]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from codemods.extract import scratch
-from codemods.extract.definitions import Definition, Definitions
+from codemods.extract.definitions import ForkDefinitions
 from codemods.extract.packaging import package_name
 from codemods.mmdet.release import Release
+from codemods.to_3.carry.definitions import Definition
 from migrate.api import Context
 from migrate.extraction import Request
 from migrate.plan import Plan
@@ -28,7 +29,7 @@ class Fork:
         self.copy = copy_project(scan.project.root, folder / "fork", {})
         first_hop = make_plan(self.copy, replace(self.options, target=2, stack=None))
         self.first_hop = scratch.applied(first_hop)
-        self.definitions = Definitions(self.release(), scan)
+        self.definitions = ForkDefinitions(self.release(), scan)
 
     def release(self) -> Release:
         """The copy's package as it now is."""

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from codemods.extract.definitions import Definition, Definitions
+from codemods.extract.definitions import ForkDefinitions
+from codemods.to_3.carry.definitions import Definition
 from codemods.to_3.carry.reasons import STEPS
 from migrate.api import Origin, PythonFile
 
@@ -11,7 +12,7 @@ BASE = "mmdet/models/detectors/base.py"
 
 
 def own_steps(
-    definitions: Definitions, among: Iterable[Definition]
+    definitions: ForkDefinitions, among: Iterable[Definition]
 ) -> Iterator[tuple[Definition, str]]:
     """Those that the fork's authors wrote or edited."""
     for one in (one for one in among if one.origin is not Origin.STOCK and one.node):

@@ -7,6 +7,8 @@ from migrate.api import PythonFile, dotted
 
 CARRIED = "mmdet2"
 """The package of 2.x modules that `carry-mmdet2` copies into a project."""
+LEGACY = "mmdet_legacy"
+"""Where `legacy-parts` puts its copies. From then on they count as the project's own."""
 OVERLAY = "mmdet_plugin"
 """Where `overlay-package` puts the files that were meant to be copied into mmdet."""
 #: Toolboxes that are built on mmcv 1 or mmdet 2.x, and have their own migrations.

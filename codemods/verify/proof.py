@@ -4,10 +4,12 @@ import math
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from codemods.mmdet.imports import is_added
+from codemods.mmdet.imports import LEGACY, is_added
+from codemods.to_3.carry.legacy_parts import with_legacy_parts
 from codemods.to_3.native.choice import choose_native
 from codemods.to_3.native.parts import Parts
 from codemods.verify.compare.numbers import contested, unequal_losses, unmatched
@@ -39,8 +41,8 @@ def proven_plan(
     """`old_project` has the same configs, and is run in place of the project as it is now."""
     plan = make_plan(path, replace(options, native=Proofs()))
     workspace = Tree(plan.project.root).workspace
-    scan = Context(plan.project, workspace, plan.target, plan.stack, native=Proofs()).scan
-    witnesses = _witnesses(scan)
+    context = Context(plan.project, workspace, plan.target, plan.stack, options.upstream, Proofs())
+    witnesses = _witnesses(with_legacy_parts(context.scan))
     if not witnesses:
         return plan
     configs = sorted(
@@ -50,13 +52,11 @@ def proven_plan(
     outcomes = compare(old_project or plan.project.root, plan, configs, python, old_python)
     passed, failed = {}, {}
     for file, types in witnesses.items():
-        if why := next(_doubts(types, outcomes), None):
+        # A copy stands or falls with each file that uses it.
+        if LEGACY not in file.split("/") and (why := next(_doubts(types, outcomes), None)):
             failed[file] = why
-        else:
-            ran = dict.fromkeys(
-                one for found in types.values() for one in found if one in outcomes.same
-            )
-            passed[file] = f"the same losses, gradients and detections with {some(list(ran))}"
+        elif ran := sorted(outcomes.same.intersection(chain(*types.values()))):
+            passed[file] = f"the same losses, gradients and detections with {some(ran)}"
     return make_plan(path, replace(options, native=Proofs(passed, failed)))
 
 

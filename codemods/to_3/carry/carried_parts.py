@@ -115,7 +115,8 @@ def _closure(
         for own in models:
             in_carried = bool(carried & own.registered.keys())
             # A backbone or loss that native configs use too can be lent to the carried model.
-            is_lent = native & own.registered.keys() and not _is_head(own)
+            has_protocol = _is_head(own) or context.scan.fact(choose_native).converts(own)
+            is_lent = native & own.registered.keys() and not has_protocol
             inherits = any(one.file.path in files for one in own.lineage)
             if inherits or (in_carried and not is_lent and _needs_mmdet(own)):
                 more |= {one.file.path for one in own.lineage}

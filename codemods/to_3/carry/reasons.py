@@ -116,6 +116,8 @@ def _is_model_part(parent: StockName) -> bool:
 def _changed_members(own: OwnClass, parent: StockName) -> Iterator[tuple[ast.stmt | ast.expr, str]]:
     is_dataset = parent.is_in("datasets") and parent.name.endswith("Dataset")
     is_wrapper = parent.is_in("datasets.dataset_wrappers")
+    if parent.is_in("utils") and parent.new and not (parent.gone or parent.reshaped):
+        return
     if not _is_model_part(parent) and (is_wrapper or not is_dataset):
         yield own.node, f"extends 2.x's {parent.name}"
         return

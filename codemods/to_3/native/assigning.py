@@ -5,7 +5,7 @@ import ast
 from codemods.mmdet.target import parsed, runtime
 from codemods.to_3.native.instances import Locals, annotations, ignored, instance_data
 from codemods.to_3.native.parts import Part, Parts, stock_member
-from codemods.to_3.native.protocols import METHODS, Kind, Obstacle, Role
+from codemods.to_3.native.protocols import FIELDS, METHODS, Kind, Obstacle, Role
 from codemods.to_3.native.signatures import Parameter, read_parameters
 from codemods.to_3.native.variables import Variables, is_none
 from migrate.api import PythonFile, last_name
@@ -110,7 +110,7 @@ def _convert(
     if Role.BOXES not in by_role:
         raise Obstacle(f"{variables.method.name} gives the {kind.value} no boxes")
     if assigned and file.code(assigned[Role.BOXES]) == file.code(by_role[Role.BOXES]):
-        by_role = assigned | by_role
+        by_role = {role: assigned[role] for role in FIELDS if role in assigned} | by_role
     fields = {
         field: given.pop(name)
         for name, field in predicted_fields(parameters, kind).items()
@@ -130,6 +130,8 @@ def _convert(
     passed.append(local.named("gt_instances", annotations(variables, by_role, False), call))
     if Role.METAS in by_role:
         passed.append(file.code(by_role[Role.METAS]))
+    required = [one.name for one in parameters if one.default is None and one.name in given]
+    passed += [file.code(given.pop(name)) for name in required]
     if kind is Kind.ASSIGNER and (made := ignored(variables, by_role.get(Role.IGNORED), False)):
         passed.append(local.named("gt_instances_ignore", made, call))
     passed += [f"{name}={file.code(value)}" for name, value in given.items()]

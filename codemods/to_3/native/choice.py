@@ -33,7 +33,7 @@ def choose_native(scan: Context) -> NativeChoice:
         try:
             rewritten(file, parts, project.origin.minor)
         except (Obstacle, UnreadableFile) as obstacle:
-            why = str(obstacle)
+            why = why or str(obstacle)
         if why:
             refused[file.path] = f"{', '.join(names)} cannot be native: {why}"
         else:

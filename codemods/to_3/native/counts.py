@@ -18,9 +18,26 @@ _PLACES = {
     "mmdet.SABLRetinaHead": (6, 8),
     "mmdet.YOLOFHead": (2, 7),
 }
+_WITH_SAMPLING = ("mmdet.AnchorHead", "mmdet.RepPointsHead", "mmdet.SABLRetinaHead")
 _SINGLE = "_get_targets_single"
 _WITH_SAMPLING_RESULT = ("mmdet.ATSSHead", "mmdet.GFLHead")
 _NEGATIVES = "sum(res.num_neg for res in self._raw_positive_infos['sampling_results'])"
+
+
+def return_one_count(file: PythonFile, parts: Parts) -> None:
+    """From a head's own `get_targets`, if it is the stock loss that calls it."""
+    for part, method in parts.methods(file):
+        stock = stock_member("v2", part.stock("v2"), "get_targets")
+        if method.name != "get_targets" or part.owner("loss") or not stock:
+            continue
+        place, length = _PLACES.get(stock[0], (0, 0))
+        for results in file.nodes(ast.Tuple, method):
+            if length and len(results.elts) == length and isinstance(results.ctx, ast.Load):
+                pair = results.elts[place : place + 2]
+                count, negatives = map(file.code, pair)
+                if stock[0] in _WITH_SAMPLING:
+                    count = f"{count} + {negatives} if self.sampling else {count}"
+                file.splice(file.span(pair[0])[0], file.span(pair[1])[1], count)
 
 
 def convert_counts(file: PythonFile, parts: Parts) -> None:

@@ -86,6 +86,9 @@ def _unpacked_fields(variables: Variables, conversion: Conversion) -> Iterator[s
     file, is_batch = variables.file, conversion.is_batch
     kept = {one.name for one in conversion.new}
     for old in (one for one in conversion.old if one.role and one.name not in kept):
+        if old.role is Role.IGNORED and (refusals := variables.refusals(old.name)):
+            _never_given(variables, old.name, refusals)
+            continue
         fills = list(variables.fills(old.name)) if old.role is Role.IGNORED else []
         filling = [inner for one in fills for inner in ast.walk(one)]
         uses = [one for one in variables.uses(old.name) if one not in filling]
@@ -106,6 +109,15 @@ def _unpacked_fields(variables: Variables, conversion: Conversion) -> Iterator[s
                 file.insert_after(fills[-1], line)
             else:
                 yield line
+
+
+def _never_given(variables: Variables, name: str, refusals: list[ast.stmt]) -> None:
+    """2.x passed ignored boxes only on request. 3.x always does, and this code takes none."""
+    file = variables.file
+    if any({*refusals}.isdisjoint(file.ancestors(one)) for one in variables.uses(name)):
+        file.replace(refusals.pop(0), f"{name} = None  # not supported")
+    for statement in refusals:
+        file.remove(statement)
 
 
 def _source(variables: Variables, old: Parameter, is_batch: bool) -> str:

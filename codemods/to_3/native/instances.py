@@ -36,7 +36,7 @@ def annotations(variables: Variables, given: dict[Role, ast.expr], is_batch: boo
 
 
 def ignored(variables: Variables, value: ast.expr | None, is_batch: bool) -> str | None:
-    if value is None or is_none(value):
+    if value is None or is_none(value) or variables.is_refused(value):
         return None
     if source := variables.whole(value, Role.IGNORED):
         return source

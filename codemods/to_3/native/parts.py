@@ -7,7 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from codemods.mmdet.target import parsed, runtime
-from codemods.to_3.native.protocols import METHODS, PLACES, ROOTS, Kind, Level, Method, Role
+from codemods.to_3.native.protocols import (
+    CALLING_COSTS,
+    METHODS,
+    PLACES,
+    ROOTS,
+    Kind,
+    Level,
+    Method,
+    Role,
+)
 from codemods.to_3.native.signatures import (
     Conversion,
     Parameter,
@@ -155,6 +164,8 @@ class Parts:
             ancestors = [name.removeprefix("mmdet.") for name in part.stock("v2")]
             kinds = [ROOTS[name] for name in ancestors if name in ROOTS]
             kinds += [PLACES[place] for place in sorted(found) if place in PLACES]
+            if "MATCH_COST" in own.registered.values() and beside.isdisjoint(CALLING_COSTS):
+                kinds.append(Kind.PLAIN)
             is_rpn = any(name.endswith("RPNHead") for name in ancestors) or "rpn_head" in found
             # A detector that only wraps its parent goes native in any case.
             kind = None if only_wraps(own) else next(iter(kinds), None)

@@ -75,7 +75,7 @@ _WORDS = {
 
 def role_of(name: str) -> Role | None:
     """By mmdet's way of naming. A parameter that is named otherwise is known by its place."""
-    words = set(name.split("_")) - {"list", "raw", ""}
+    words = set(name.split("_")) - {"list", "raw", "batch", ""}
     if name in _NAMED or "gt" not in words:
         return _NAMED.get(name)
     roles = [_WORDS.get(word) for word in words - {"gt", "ignore"}]
@@ -169,3 +169,5 @@ PLACES = {
     "roi_head.glbctx_head": Kind.PLAIN,
     "roi_head.feat_relay_head": Kind.PLAIN,
 }
+#: 3.3's hand their costs instances; an assigner of the project's goes on handing them tensors.
+CALLING_COSTS = ("HungarianAssigner", "MaskHungarianAssigner")

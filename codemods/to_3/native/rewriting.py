@@ -12,7 +12,7 @@ from codemods.to_3.native.assigning import convert_assigning
 from codemods.to_3.native.branches import spread_argument_tuples, take_decided_arms
 from codemods.to_3.native.calls import convert_calls
 from codemods.to_3.native.constructors import convert_constructors
-from codemods.to_3.native.counts import convert_counts
+from codemods.to_3.native.counts import convert_counts, return_one_count
 from codemods.to_3.native.definitions import convert_definitions
 from codemods.to_3.native.entry_points import add_entry_points
 from codemods.to_3.native.expressions import convert_attributes, convert_builders, convert_metas
@@ -27,6 +27,7 @@ from migrate.api import PythonFile, dotted, last_name
 
 #: Until `convert_definitions`, methods are known by their old names.
 _STEPS = (
+    return_one_count,
     convert_counts,
     convert_results,
     convert_post_processing,

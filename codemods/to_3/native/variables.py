@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from codemods.shared.pruning import assignments_to
 from codemods.to_3.native.parts import Part, parameter_roles
 from codemods.to_3.native.protocols import FIELDS, NAMES, Level, Role, role_of
-from migrate.api import PythonFile
+from migrate.api import PythonFile, dotted
 
 
 def is_none(node: ast.AST | None) -> bool:
@@ -42,6 +42,24 @@ class Variables:
                     if tested == stored == name and any(map(is_none, ast.walk(value))):
                         yield branch
 
+    def refusals(self, name: str) -> list[ast.stmt]:
+        """Each statement that the method always reaches, and that raises unless `name` is None."""
+        found: list[ast.stmt] = []
+        for statement in self.method.body:
+            match statement:
+                case ast.Assert(test) | ast.If(test, [ast.Raise()], []):
+                    tested, holds_for_none = tested_for_none(test) or (test, False)
+                    is_assert = isinstance(statement, ast.Assert)
+                    if dotted(tested) == name and holds_for_none == is_assert:
+                        found.append(statement)
+        return found
+
+    def is_refused(self, node: ast.expr) -> bool:
+        """Whether it is a parameter that can only be None."""
+        name = getattr(node, "id", "")
+        is_unchanged = all(isinstance(one.ctx, ast.Load) for one in self.uses(name))
+        return is_unchanged and bool(self.refusals(name))
+
     def value(self, node: ast.expr) -> ast.expr:
         """For a local variable, what was last assigned to it above."""
         if not isinstance(node, ast.Name):
@@ -65,6 +83,8 @@ class Variables:
         if not (isinstance(node, ast.Name) and self.conversion and role in roles):
             return None
         if self.conversion.level is Level.NONE or (index and not self.conversion.is_batch):
+            return None
+        if role is Role.IGNORED and self.refusals(node.id):
             return None
         filling = {inner for one in self.fills(node.id) for inner in ast.walk(one)}
         stores = {one for one in self.uses(node.id) if not isinstance(one.ctx, ast.Load)}
