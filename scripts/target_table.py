@@ -63,7 +63,9 @@ def names_in(module):
 def parameters(function):
     """As Python source, with 0 for each default."""
     try:
-        signature = inspect.signature(function)
+        # A decorator may add parameters, as that of mmdet's losses does.
+        adds = inspect.isfunction(function) and function.__code__.co_argcount > 1
+        signature = inspect.signature(function, follow_wrapped=not adds)
     except (TypeError, ValueError):
         return "*args,**kwargs"
     plain = [

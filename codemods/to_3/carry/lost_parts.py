@@ -18,9 +18,8 @@ _MODEL_SIDE = ("models", "core.bbox", "core.anchor", "core.mask", "core.post_pro
 _MATCHING = ("core.bbox.assigners", "core.bbox.match_costs")
 #: Their namesakes in 3.3 take other values, or do another part of the work.
 _REBUILT = (
-    *("core.bbox.assigners.hungarian_assigner", "core.bbox.assigners.region_assigner"),
-    *("core.bbox.match_costs.match_cost", "models.dense_heads.detr_head"),
-    "models.dense_heads.deformable_detr_head",
+    *("core.bbox.assigners.hungarian_assigner", "core.bbox.match_costs.match_cost"),
+    *("models.dense_heads.detr_head", "models.dense_heads.deformable_detr_head"),
 )
 
 

@@ -16,6 +16,12 @@ _DIFFERENCES = {
         "mmdet 3.3 predicts HTC's masks from the last stage alone; 2.x averaged all stages",
         "evaluate an old checkpoint again before comparing mask AP",
     ),
+    "RegionAssigner": (
+        Safety.REVIEW,
+        "mmdet 3.3 ignores the anchors near a box on the neighbouring levels; 2.x meant to, and "
+        "ignored the first anchors of each level instead, so the losses differ",
+        "compare a short training run before relying on the old results",
+    ),
     "MaskScoringRoIHead": (
         Safety.REVIEW,
         "mmdet 3.3 gives boxes the mask's score as well; 2.x kept the two apart",

@@ -97,6 +97,8 @@ def _refuse_lost_parents(part: Part) -> None:
         is_dropped = parent.name in MIXINS and part.kind is Kind.DENSE
         if (parent.new is None or parent.restructured) and not is_dropped:
             raise Obstacle(f"3.3 has removed or restructured {parent.name}")
+    if part.kind is Kind.DENSE and "RegionAssigner" in part.beside:
+        raise Obstacle("3.3's RegionAssigner ignores other anchors than 2.x's did")
     for name in sorted(part.beside) if part.kind is not Kind.DETECTOR else ():
         if any(one.restructured for one in all_named(name)):
             raise Obstacle(f"3.3 has restructured {name}, which holds it")

@@ -222,3 +222,51 @@ def test_wrong_options_are_refused(options, message):
 def test_a_fork_is_sent_to_extract(tmp_path):
     result = migrate("upgrade", copy_sample("glimpse", tmp_path), "--native")
     assert (result.exit_code, "migrate extract --native" in result.output) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "refusal", ["assert ignored is None", "if ignored is not None: raise NotImplementedError"]
+)
+def test_code_that_refuses_ignored_boxes_gets_none(refusal):
+    text = rewritten(
+        "RetinaHead",
+        f"""
+        def loss(self, scores, deltas, gt_bboxes, gt_labels, img_metas, gt_bboxes_ignore=None):
+            {refusal}
+            return super().loss(scores, deltas, gt_bboxes, gt_labels, img_metas, ignored)
+        """.replace("ignored", "gt_bboxes_ignore"),
+    )
+    assert text.endswith(
+        "=None): return super().loss_by_feat(scores, deltas, batch_gt_instances, batch_img_metas)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("parent", "results", "returned"),
+    [
+        (
+            "RetinaHead",
+            "a, b, c, d",
+            "hits + misses if not isinstance(self.sampler, PseudoSampler)",
+        ),
+        ("ATSSHead", "a, b, c, d, e", "hits)"),
+    ],
+)
+def test_own_targets_give_the_stock_loss_one_count(parent, results, returned):
+    body = f"""
+        def get_targets(self, anchors, flags, gt_bboxes_list, img_metas, **options):
+            {results}, hits, misses = match(anchors, gt_bboxes_list)
+            return {results}, hits, misses
+        """
+    assert f"return ({results}, {returned}" in rewritten(parent, body)
+    with_loss = f"""{body}
+        def loss(self, scores, gt_bboxes, gt_labels, img_metas):
+            return add_up(self.get_targets(scores, None, gt_bboxes, img_metas))
+        """
+    assert f"return ({results}, hits, misses)" in rewritten(parent, with_loss)
+
+
+def test_a_head_that_matches_by_regions_is_not_rewritten():
+    body = "def loss(self, x, gt_bboxes, gt_labels, img_metas):\n    return {}\n"
+    context = run(head("RetinaHead", body), **config("RegionAssigner"))
+    assert "RegionAssigner" in context.scan.fact(choose_native).refused["mine.py"]
