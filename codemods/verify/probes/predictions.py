@@ -28,6 +28,8 @@ def detections_of(result: Any) -> list[dict[str, Any]]:
         result = result[0]
     if hasattr(result, "pred_instances"):
         return list(_from_instances(result.pred_instances))
+    if hasattr(result, "pred_panoptic_seg"):
+        result = {"pan_results": result.pred_panoptic_seg.sem_seg[0].cpu()}
     if isinstance(result, dict) and "ins_results" in result:
         result = result["ins_results"]
     boxes, masks = result[:2] if isinstance(result, tuple) and len(result) > 1 else (result, None)

@@ -22,8 +22,8 @@ from .predictions import detections_of
 from .session import Session
 from .worker import import_stack
 
-_SIDES = (256, 384)
-"""The second is for models that need a larger image."""
+_ATTEMPTS = ((256, 0), (384, 1), (384, 2))
+"""The image's side and the weights' seed: a model may need a larger one, or detect nothing."""
 _COUNTS = ("nms_pre", "nms_post", "max_num", "max_per_img", "num")
 _SETTINGS = ("train_cfg", "test_cfg")
 _LOADED = ("pretrained", "teacher_ckpt")
@@ -48,15 +48,23 @@ def main(request: dict[str, Any]) -> dict[str, Any]:
         importlib.import_module(module)
     probes, results = Probes(Path.cwd(), request["limit"], request["memory"]), {}
     for config, name in request["configs"].items():
-        for side in _SIDES if request["old"] else [torch.load(name)["side"]]:
-            measure = partial(_measure, config_class, config, Path(name), request["old"], side)
+        for attempt in _ATTEMPTS if request["old"] else [torch.load(name)["attempt"]]:
+            measure = partial(_measure, config_class, config, Path(name), request["old"], attempt)
             results[config] = probes.run(Path(name).with_suffix(".json"), measure)
-            if any(results[config].get("value", {}).get("detections", ())):
+            images = results[config].get("value", {}).get("detections", ())
+            if not all(_is_inverted(one["box"]) for found in images for one in found):
                 break
     return results
 
 
-def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int) -> dict[str, Any]:
+def _is_inverted(box: list[float]) -> bool:
+    return len(box) == 4 and any(box) and (box[2] <= box[0] or box[3] <= box[1])
+
+
+def _measure(
+    config_class: Any, config: str, path: Path, is_old: bool, attempt: tuple[int, int]
+) -> dict[str, Any]:
+    side, seed = attempt
     # Models read configs too, such as that of a teacher.
     read = config_class.fromfile
     config_class.fromfile = lambda *arguments, **options: _reduced(read(*arguments, **options))
@@ -67,13 +75,13 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
     guards.default_to_cpu()
     model.train()
     if is_old:
-        weights.calibrate(session, 0.5, 0)
+        weights.calibrate(session, 0.5, seed)
         with torch.no_grad(), chance.fixed(chance.CALM, np.inf):
             batch.losses(model)
         sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
-        torch.save(dict(sizes=sizes, buffers=session.named("buffers"), side=side), path)
+        torch.save(dict(sizes=sizes, buffers=session.named("buffers"), attempt=attempt), path)
     saved = torch.load(path)
-    _restore(session, saved["sizes"], saved["buffers"])
+    _restore(session, saved["sizes"], saved["buffers"], seed)
     with chance.fixed(chance.CALM, np.inf):
         terms = {key: _total(value) for key, value in batch.losses(model).items() if "loss" in key}
         torch.stack(list(terms.values())).sum().backward()
@@ -92,9 +100,9 @@ def _measure(config_class: Any, config: str, path: Path, is_old: bool, side: int
 
 
 @torch.no_grad()
-def _restore(session: Session, sizes: dict[str, float], buffers: dict[str, Any]) -> None:
+def _restore(session: Session, sizes: dict[str, float], buffers: dict[str, Any], seed: int) -> None:
     """Scaled random weights follow from their names and norms, so no large file is needed."""
-    weights.randomise(session.named("parameters"), 0)
+    weights.randomise(session.named("parameters"), seed)
     for name, parameter in session.named("parameters").items():
         parameter *= float(f"{sizes.get(name, 1) / parameter.norm().item():.3g}")
     for name, buffer in session.named("buffers").items():
