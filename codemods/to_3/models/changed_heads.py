@@ -54,6 +54,14 @@ class ChangedHeads(ConfigCodemod):
             findings=(Safety.MANUAL,),
         ),
         Example(
+            path="configs/cascade_rpn.py",
+            before="""
+                model = dict(train_cfg=dict(rpn=[dict(assigner=dict(type='RegionAssigner'))]))
+                runner = dict(max_epochs=12)
+            """,
+            findings=(Safety.REVIEW,),
+        ),
+        Example(
             path="configs/new.py",
             before="""
                 model = dict(bbox_head=dict(type='FCOSHead'), test_cfg=dict(min_bbox_size=8))

@@ -10,6 +10,7 @@ from mmdet.core import AnchorGenerator, MaxIoUAssigner
 from mmdet.datasets import PIPELINES, CocoDataset, VOCDataset
 from mmdet.datasets.pipelines import Resize
 from mmdet.models import FPN, HEADS, ResNet, RetinaHead, RetinaNet, StandardRoIHead
+from mmdet.utils.util_mixins import NiceRepr
 
 class Mixin:
     def loss_single(self): pass
@@ -25,6 +26,7 @@ CLASSES = [
     ("Native", "", "RetinaNet", f"def {WRAP}return super().forward_train(img, metas, gt_bboxes)"),
     ("Native", "", "CocoDataset", "def _parse_ann_info(self, image, anns): pass"),
     ("Native", "", "VOCDataset", "CLASSES = ('bolt',)"),
+    ("Native", "", "NiceRepr", "def __nice__(self): return ''"),
     ("Native", "HOOKS", "Hook", "def before_epoch(self, runner): pass"),
     (MODEL, "", "RetinaHead", "def loss_single(self): pass"),
     (MODEL, "", "RetinaHead", "def predict(self): pass"),
