@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from codemods.mmdet.imports import LEGACY, is_added
-from codemods.to_3.carry.legacy_parts import with_legacy_parts
+from codemods.to_3.carry.legacy_copies import with_legacy_parts
 from codemods.to_3.native.choice import choose_native
 from codemods.to_3.native.parts import Parts
 from codemods.verify.compare.numbers import contested, unequal_losses, unmatched

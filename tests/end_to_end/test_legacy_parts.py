@@ -76,5 +76,6 @@ def test_nothing_is_copied_for_a_head_that_is_carried_anyway(project, v2):
     edit(project / HEAD, "return losses", taken_apart)
     report = upgrade(project, "--native", "--upstream", v2.site_packages)
     assert report["outcome"].startswith("Model on 2.x code")
+    assert any("would not help" in m and "apart" in m for _, m in findings(report, "safe"))
     assert not (project / "mmdet_legacy").exists()
     assert "Legacy" not in str(model_of(project / CONFIG))

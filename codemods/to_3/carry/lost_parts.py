@@ -45,6 +45,8 @@ def is_lost(qualified: str) -> bool:
 
 
 def needs(scan: Context) -> Mapping[str, Need]:
+    if not scan.native or scan.project.origin.major != 2:
+        return {}
     parts, own_types, found = Parts(scan), classes_by_type(scan), {}
     for file in filter(None, map(scan.python, sorted(scan.fact(old_files)))):
         here = [part for part, _ in parts.in_file(file)]
