@@ -22,6 +22,7 @@ HINTS = {
 }
 #: torch still has these names, as functions that only raise an error.
 STUBS = ("torch.symeig", "torch.eig", "torch.solve", "torch.lstsq", "torch.matrix_rank")
+_GONE = " is gone"
 _MANUAL = (Safety.MANUAL,)
 
 
@@ -44,6 +45,7 @@ class RemovedApis(PythonCodemod):
         Example("import numpy as np\n\nnp.float_\n", target=3),
         Example("import mmdet.ops\n", path="head.py", shape=Shape.PLUGIN, findings=_MANUAL),
         Example("import mmdet.ops\n"),
+        Example("from mmcv.ops import ContextBlock, ConvWS2d, nms\n", findings=_MANUAL),
         Example(
             "try:\n    import torch._six\nexcept ImportError:\n    pass\n",
             target=3,
@@ -63,11 +65,17 @@ class RemovedApis(PythonCodemod):
 
     def visit(self, file: PythonFile, context: Context) -> None:
         target = target_of(context)
+        found: dict[tuple[ast.AST, Safety], list[tuple[str, str]]] = {}
         for node, name in _library_uses(file, context, target):
-            fault = _fault(file, node, name, target)
+            fault = _fault(file, node, name, target, context.project.package)
             if fault and (safety := safety_of_failure(file, node, target)):
                 where = file.statement(node) if isinstance(node, ast.alias) else node
-                context.report(safety, file.path, where, *fault)
+                found.setdefault((where, safety), []).append(fault)
+        for (where, safety), faults in found.items():
+            messages, fixes = (dict.fromkeys(column) for column in zip(*faults, strict=True))
+            gone = ", ".join(one.removesuffix(_GONE) for one in messages)
+            message = f"{gone} are gone" if len(messages) > 1 else faults[0][0]
+            context.report(safety, file.path, where, message, "; ".join(fixes))
 
 
 def _library_uses(
@@ -96,12 +104,14 @@ def _library_uses(
             yield call.func, name
 
 
-def _fault(file: PythonFile, node: ast.AST, name: str, target: Target) -> tuple[str, str] | None:
-    """A message and its fix."""
+def _fault(
+    file: PythonFile, node: ast.AST, name: str, target: Target, fork: str | None
+) -> tuple[str, str] | None:
+    """A message and its fix. `fork` is the package that the project has its own copy of."""
     if missing := name if name in STUBS else target.missing_part(name):
         # An attribute is met again as the inner part of a longer chain; an import is not.
         is_first = missing == name or isinstance(node, ast.alias)
-        return (f"{missing} is gone", _hint(target, missing, name)) if is_first else None
+        return (missing + _GONE, _hint(target, missing, name, fork)) if is_first else None
     call, known = file.parent(node), target.calls.get(short_name(name), ())
     if not isinstance(call, ast.Call) or call.func is not node or not known:
         return None
@@ -111,9 +121,10 @@ def _fault(file: PythonFile, node: ast.AST, name: str, target: Target) -> tuple[
     return f"{name} does not take these arguments any more", f"it takes ({parameters})"
 
 
-def _hint(target: Target, missing: str, name: str) -> str:
+def _hint(target: Target, missing: str, name: str, fork: str | None) -> str:
     bare = name.rpartition(".")[2]
-    if missing not in HINTS and (homes := target.homes(bare)):
+    homes = [one for one in target.homes(bare) if one.partition(".")[0] != fork]
+    if missing not in HINTS and homes:
         return f"see whether {homes[0]}.{bare} does the same"
     return HINTS.get(missing, f"replace it with what {target.title}'s stack offers")
 

@@ -6,7 +6,9 @@ import pytest
 from packaging.version import Version
 
 from codemods.leftovers.missing_modules import MissingModules
-from migrate.api import Context, Project, Shape
+from codemods.leftovers.removed_apis import RemovedApis
+from migrate.api import Context, Example, Project, Shape
+from migrate.testing import run_on
 from migrate.workspace import Workspace
 from migrate.workspace.files import list_files
 from tests.helpers.projects import REPOSITORY, SAMPLES, copy_sample, upgrade, write_tree
@@ -92,3 +94,12 @@ def test_a_name_whose_import_a_codemod_lost_is_named(tmp_path):
     assert [one.message for one in context.located_findings()] == [
         "`nms` is used here, and no longer imported"
     ]
+
+
+def test_one_import_is_one_finding_and_a_fork_is_not_sent_to_stock_mmdet():
+    code = "import mmcv\nfrom mmcv.ops import ContextBlock, ConvWS2d\n\nmmcv.bbox_flip(a, b)\n"
+    context = run_on(RemovedApis(), Example("", target=3), {"mmdet/flip.py": code})
+    imported, flipped = context.located_findings()
+    assert imported.message == "mmcv.ops.ContextBlock, mmcv.ops.ConvWS2d are gone"
+    assert flipped.message == "mmcv.bbox_flip is gone"
+    assert "mmdet.structures" not in flipped.fix
