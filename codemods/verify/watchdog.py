@@ -34,7 +34,7 @@ class Watchdog:
             probes = [one for one in family if one.pid not in waiting]
             if self._is_too_large(family):
                 max(probes, key=lambda one: one.memory_info().rss).send_signal(TOO_LARGE)
-            elif self._is_hung(probes):
+            elif self._is_hung(family):
                 self._idle.clear()
                 for one in probes:
                     one.send_signal(HUNG)
@@ -46,13 +46,13 @@ class Watchdog:
         sizes = (one.memory_full_info() for one in family)
         return sum(getattr(size, "pss", size.uss) for size in sizes) > self._memory
 
-    def _is_hung(self, probes: list[psutil.Process]) -> bool:
+    def _is_hung(self, family: list[psutil.Process]) -> bool:
         """A process that a busy machine keeps waiting for a core is not idle."""
         before = self._cpu_seconds
-        now = self._cpu_seconds = {one.pid: sum(one.cpu_times()[:2]) for one in probes}
+        now = self._cpu_seconds = {one.pid: sum(one.cpu_times()[:2]) for one in family}
         if now.keys() != before.keys():
             self._idle.clear()
         used = sum(now.values()) - sum(before.values())
-        wants_to_run = any(one.status() in _WANTS_TO_RUN for one in probes)
+        wants_to_run = any(one.status() in _WANTS_TO_RUN for one in family)
         self._idle.append(used < _BUSY_SHARE * WATCH_INTERVAL and not wants_to_run)
         return sum(self._idle) >= _IDLE_SHARE * (self._idle.maxlen or 1)

@@ -23,6 +23,7 @@ from .session import Session
 SCHEDULE_STEPS = 9000
 """Epochs are given a length that makes a run about this long, whatever the data."""
 MANY_REGIONS = 300
+_BEFORE_TRAINING = {"before_run", "before_train"}
 _LOCAL_LOGGERS = ("TextLoggerHook", "LocalVisBackend")
 
 
@@ -93,8 +94,14 @@ class Rehearsal:
         def batches(loader: Any) -> Iterator[Any]:
             frames = tracing.callers()
             runners = list(filter(tracing.is_runner, (one.f_locals.get("self") for one in frames)))
-            in_hook = any(frame.f_code.co_name == "call_hook" for frame in frames)
-            if not runners or in_hook or _is_for_testing(loader):
+            callers = {frame.f_code.co_name for frame in frames}
+            if not runners or _is_for_testing(loader):
+                yield from iterate(loader)
+            elif callers & _BEFORE_TRAINING:
+                # A hook's pass over all the data, as for statistics, would take an epoch.
+                session = Session(runners[0], loader, frames, self.cfg)
+                yield session.collate(session.calm_samples(0, session.smallest_batch))
+            elif "call_hook" in callers:
                 yield from iterate(loader)
             else:
                 yield from feed(Session(runners[0], loader, frames, self.cfg))

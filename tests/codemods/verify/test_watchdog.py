@@ -40,3 +40,9 @@ def test_a_process_that_grows_too_large_is_stopped(tmp_path):
 def test_memory_that_forks_share_counts_once(tmp_path):
     fork = "if not os.fork(): time.sleep(0.8); os._exit(0)"
     assert call(tmp_path, "held = b'x' * 90_000_000", fork, "assert not os.wait()[1]") == "done"
+
+
+def test_a_busy_process_whose_workers_wait_is_not_hung(tmp_path):
+    worker = "if not (pid := os.fork()): time.sleep(60); os._exit(0)"
+    is_alive = "assert not os.waitpid(pid, os.WNOHANG)[0]; os.kill(pid, 9)"
+    assert call(tmp_path, worker, SPIN.replace("< 2", "< 4"), is_alive) == "done"
