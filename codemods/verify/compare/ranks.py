@@ -15,6 +15,9 @@ def two_processes(pair: Pair) -> Verdict:
     broken = [rank for rank in ranks if "error" in rank]
     if large := [rank for rank in broken if rank.get("too_large")]:
         return not_checked(large[0]["error"])
+    alone = (pair.new.get("steps") or {}).get("error")
+    if any(rank["error"] == alone for rank in broken):  # the check of the losses judges that
+        return not_checked("the step fails in the same way in one process")
     for kind in ("logged", "returned") if broken else ("logged",):
         if all(kind in rank for rank in ranks) and ranks[0][kind] != ranks[1][kind]:
             return _unequal_keys(pair, ranks[0][kind], ranks[1][kind])
