@@ -11,6 +11,7 @@ from tests.helpers.plugins import findings
 from tests.helpers.projects import FIXTURES, copy_sample, migrate, read_tree, upgrade
 
 CONFIG, HEAD = "configs/queries.py", "sharp/queries.py"
+TAKEN_APART = "first, second = self.get_bboxes(scores, boxes, img_metas)\n        return losses"
 
 
 @pytest.fixture
@@ -71,9 +72,18 @@ def test_the_parent_is_known_however_it_is_imported(project, v2, imported, paren
     assert "dense_heads" not in text
 
 
+def test_a_carried_head_does_not_take_another_along_by_the_copies_that_they_share(project, v2):
+    for path, other in ((HEAD, "sharp/other.py"), (CONFIG, "configs/other.py")):
+        text = (project / path).read_text().replace("SparseQuery", "Other")
+        (project / other).write_text(text.replace("sharp.queries", "sharp.other"))
+    edit(project / "sharp/other.py", "return losses", TAKEN_APART)
+    upgrade(project, "--native", "--upstream", v2.site_packages)
+    assert model_of(project / CONFIG).type == "LegacyDETR"
+    assert model_of(project / "configs/other.py").detector == "DETR"
+
+
 def test_nothing_is_copied_for_a_head_that_is_carried_anyway(project, v2):
-    taken_apart = "first, second = self.get_bboxes(scores, boxes, img_metas)\n        return losses"
-    edit(project / HEAD, "return losses", taken_apart)
+    edit(project / HEAD, "return losses", TAKEN_APART)
     report = upgrade(project, "--native", "--upstream", v2.site_packages)
     assert report["outcome"].startswith("Model on 2.x code")
     assert any("would not help" in m and "apart" in m for _, m in findings(report, "safe"))

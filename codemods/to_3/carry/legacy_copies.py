@@ -8,7 +8,7 @@ from codemods.mmdet import upstream
 from codemods.mmdet.imports import LEGACY
 from codemods.shared.custom_imports import import_in_config
 from codemods.shared.layout import import_root
-from codemods.to_3.carry.carried_parts import carried_parts, model_types
+from codemods.to_3.carry.carried_parts import CarriedParts, carried_parts, model_types
 from codemods.to_3.carry.choice import choose_release
 from codemods.to_3.carry.copies import Copies, type_names
 from codemods.to_3.carry.definitions import Definition, Definitions
@@ -101,15 +101,23 @@ def choose_copies(scan: Context) -> tuple[Copying | None, dict[str, str]]:
     while users := {path: one for path, one in users.items() if lost_definitions(definitions, one)}:
         copying = Copying(scan, definitions, users)
         parts = carried_parts(_after(scan, copying))
-        for path, found in copying.wanted.items():
-            paths = {path, *map(copying.path_of, found)}
-            if parts.needs_everything or paths & parts.files:
-                reasons = (one.text for one in parts.reasons if one.path in paths)
-                refused[path] = next(reasons, "what stands beside it is carried")
+        refused |= _carried_anyway(copying, parts)
         if refused.keys().isdisjoint(users):
             return copying, refused
         users = {path: one for path, one in users.items() if path not in refused}
     return None, refused
+
+
+def _carried_anyway(copying: Copying, parts: CarriedParts) -> dict[str, str]:
+    """Those with a reason of their own go first: they take the copies that they share along."""
+    stopped, beside = {}, {}
+    for path, found in copying.wanted.items():
+        paths = {path, *map(copying.path_of, found)}
+        if reasons := [one.text for one in parts.reasons if one.path in paths]:
+            stopped[path] = reasons[0]
+        elif parts.needs_everything or paths & parts.files:
+            beside[path] = "what stands beside it is carried"
+    return stopped or beside
 
 
 def _after(scan: Context, copying: Copying) -> Context:
