@@ -21,6 +21,8 @@ _REBUILT = (
     *("core.bbox.assigners.hungarian_assigner", "core.bbox.match_costs.match_cost"),
     *("models.dense_heads.detr_head", "models.dense_heads.deformable_detr_head"),
 )
+#: `restructured-models` gives the decoders of these 3.3's settings, which no copy would read.
+_REBUILT_IN_CONFIGS = ("MaskFormer", "Mask2Former")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def needs(scan: Context) -> Mapping[str, Need]:
         if not here or not scan.selected(file.path):
             continue
         types = {*built_types(file), *(name for part in here for name in part.beside)}
+        if not types.isdisjoint(_REBUILT_IN_CONFIGS):
+            continue
         stock = (one for name in sorted(types - own_types.keys()) for one in all_named(name))
         used = [f"{one.home}.{one.name}" for one in stock if one.registered]
         used += _used_names(file, parts, scan.project.origin.minor)

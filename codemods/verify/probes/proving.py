@@ -22,8 +22,8 @@ from .predictions import detections_of
 from .session import Session
 from .worker import import_stack
 
-_ATTEMPTS = ((256, 0, 0.5), (384, 0, 0.5), (384, 1, 0.5), (256, 2, 0.05))
-"""The image's side, and the seed and spread of the weights, until the old model detects a box."""
+_ATTEMPTS = ((256, 0), (384, 0), (384, 1), (384, 2))
+"""The image's side and the seed of the weights, until the old model detects a box."""
 _COUNTS = ("nms_pre", "nms_post", "max_num", "max_per_img", "num")
 _SETTINGS = ("train_cfg", "test_cfg")
 _LOADED = ("pretrained", "teacher_ckpt")
@@ -62,9 +62,9 @@ def _is_inverted(box: list[float]) -> bool:
 
 
 def _measure(
-    config_class: Any, config: str, path: Path, is_old: bool, attempt: tuple[int, int, float]
+    config_class: Any, config: str, path: Path, is_old: bool, attempt: tuple[int, int]
 ) -> dict[str, Any]:
-    side, seed, spread = attempt
+    side, seed = attempt
     # Models read configs too, such as that of a teacher.
     read = config_class.fromfile
     config_class.fromfile = lambda *arguments, **options: _reduced(read(*arguments, **options))
@@ -75,7 +75,7 @@ def _measure(
     guards.default_to_cpu()
     model.train()
     if is_old:
-        weights.calibrate(session, spread, seed)
+        weights.calibrate(session, 0.5, seed)
         with torch.no_grad(), chance.fixed(chance.CALM, np.inf):
             batch.losses(model)
         sizes = {name: one.norm().item() for name, one in session.named("parameters").items()}
