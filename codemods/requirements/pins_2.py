@@ -8,7 +8,7 @@ class Pins(PinsCodemod):
     """Ask for torch 1.13, mmcv-full 1.7 and mmdet 2.28, and give the install command.
 
     Covers requirements files, setup.py, setup.cfg, pyproject.toml, conda environments, Dockerfiles,
-    scripts, Makefiles and import-time version guards. A range that already fits is kept.
+    scripts, Makefiles, CI files, manuals and import-time version guards. A range that fits is kept.
     mmcv 1.7 also needs `numpy<2` and `yapf<=0.40.1`. A fork gains no requirement on the package
     that it replaces. timm before 0.4.5 cannot be imported with this torch, and moves to that.
     """
