@@ -3,7 +3,10 @@ const main = document.querySelector("main");
 const LISTS = ["findings", "configs", "files", "notes", "all"];
 const current = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
+let drawnAddress;
+
 function draw() {
+  drawnAddress = location.hash;
   const asked = current(),
     { view } = asked;
   // A filter counts only where its control shows.
@@ -48,7 +51,11 @@ function arrive() {
   else target.scrollIntoView({ block: "center" });
 }
 
-const rememberScroll = () => history.replaceState({ ...history.state, scrolled: scrollY }, "");
+function rememberScroll() {
+  // A scroll may end after the address has changed, and before the new view is drawn.
+  if (location.hash === drawnAddress)
+    history.replaceState({ ...history.state, scrolled: scrollY }, "");
+}
 
 function filter({ target: { id, value } }) {
   const state = LISTS.includes(current().view) ? current() : { view: "all" };

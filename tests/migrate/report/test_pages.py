@@ -63,6 +63,16 @@ def test_a_finding_shows_its_lines_and_its_link_survives_reload_back_and_forward
         assert "seaborn is imported" in browser.texts(".note")[0]
 
 
+def test_a_scroll_that_ends_late_does_not_hide_the_line_that_was_asked_for(browser, page):
+    browser.open(page, "#view=findings&safety=review")
+    with browser.changing_view():
+        browser.ask(
+            "location.hash = 'view=file&path=tools/plot.py&line=81';"
+            "dispatchEvent(new Event('scrollend'))"
+        )
+    assert 0 < browser.ask("document.querySelector('.target').getBoundingClientRect().y") < 900
+
+
 @pytest.mark.parametrize("path", ["tools/two.py", "tools/crlf.py"])
 def test_each_hunk_has_its_own_cause_and_marks_what_changed(browser, page, path):
     browser.open(page, f"#view=file&path={path}")

@@ -20,8 +20,9 @@ from tests.helpers.small_fork import CODE, MIGRATED_CODE, small_fork
 
 # Runs the real command line, and sends it a signal just before its nth rename.
 SIGNALLED_AT_RENAME = """
-import os, sys
+import os, sys, signal
 from migrate.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 left, signal = int(sys.argv.pop(1)), int(sys.argv.pop(1))
 def count(event, arguments):
     global left
