@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.helpers.projects import FIXTURES, SAMPLES, migrate, read_tree
+from tests.helpers.projects import FIXTURES, SAMPLES, edit, migrate, read_tree
 
 pytestmark = pytest.mark.xdist_group("extract")
 CONFIG = "configs/rim.py"
@@ -17,11 +17,6 @@ LISTED = {
     "core/bbox/assigners": "from .nearest_assigner import NearestAssigner",
 }
 OLD_RUN = ("--seed", "0", "--no-validate", "--cfg-options")
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def first_losses(output):

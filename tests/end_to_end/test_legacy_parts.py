@@ -8,7 +8,7 @@ import pytest
 from mmengine import Config
 
 from tests.helpers.plugins import findings
-from tests.helpers.projects import FIXTURES, copy_sample, migrate, read_tree, upgrade
+from tests.helpers.projects import FIXTURES, copy_sample, edit, migrate, read_tree, upgrade
 
 CONFIG, HEAD = "configs/queries.py", "sharp/queries.py"
 TAKEN_APART = "first, second = self.get_bboxes(scores, boxes, img_metas)\n        return losses"
@@ -23,11 +23,6 @@ def project(tmp_path):
     for path in ("configs/plain.py", "configs/sharp.py", "sharp/head.py"):
         (project / path).unlink()
     return project
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def model_of(path):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.helpers.projects import FIXTURES, SAMPLES, copy_sample, migrate, read_tree, upgrade
+from tests.helpers.projects import FIXTURES, SAMPLES, copy_sample, edit, migrate, read_tree, upgrade
 
 COMPARED = ("parameters", "optimizer", "learning rate", "training input", "test input", "losses")
 
@@ -20,11 +20,6 @@ def verify(project, new, old, *options):
 
 def alarms(checks):
     return {name: one for name, one in checks.items() if one["status"] in ("different", "failed")}
-
-
-def edit(path, right, wrong):
-    assert right in path.read_text()
-    path.write_text(path.read_text().replace(right, wrong))
 
 
 @pytest.mark.parametrize(

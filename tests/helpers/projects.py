@@ -45,3 +45,8 @@ def upgrade(path, *options):
     result = migrate("upgrade", path, "--yes", "--format", "json", *options)
     assert result.exit_code in (0, 1), result.output[-6000:]
     return json.loads(result.stdout)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from codemods.mmdet.release import listed_names, registrations
@@ -128,12 +128,16 @@ class Copies:
             if node.name in here and (name := self.name_of(here[node.name])) != node.name:
                 start = file.text.index(node.name, file.span(node)[0] + len("class"))
                 file.splice(start, start + len(node.name), name)
-        for text in type_names(file):
-            if text.value in self.new_names:
-                file.replace(text, file.style.adapt(repr(self.new_names[str(text.value)])))
+        rename_types(file, self.new_names)
 
 
-def type_names(file: PythonFile) -> Iterator[ast.Constant]:
+def rename_types(file: PythonFile, new_names: Mapping[str, str]) -> None:
+    for text in _type_names(file):
+        if text.value in new_names:
+            file.replace(text, file.style.adapt(repr(new_names[str(text.value)])))
+
+
+def _type_names(file: PythonFile) -> Iterator[ast.Constant]:
     """The strings that name a class, in a `type` or where it is registered."""
     calls = {file.parent(m) for node in file.nodes(ast.ClassDef) for m, _ in registrations(node)}
     for text in file.nodes(ast.Constant):

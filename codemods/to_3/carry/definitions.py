@@ -1,7 +1,7 @@
 """The definitions in a copy of mmdet, and which of them each one needs."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -66,11 +66,13 @@ class Definitions:
         names = (one for kind in sorted(types) for one in self.release.registered.get(kind, ()))
         return [self.all[name] for name in names if name in self.all]
 
-    def needed_by(self, roots: Iterable[Definition]) -> list[Definition]:
+    def needed_by(
+        self, roots: Iterable[Definition], only: Callable[[Definition], bool] = lambda _: True
+    ) -> list[Definition]:
         found = list(dict.fromkeys(roots))
         seen = set(found)
         for one in found:
-            more = [other for other in self.needs(one) if other not in seen]
+            more = [other for other in self.needs(one) if other not in seen and only(other)]
             seen.update(more)
             found += more
         return found

@@ -3,6 +3,7 @@
 import ast
 import posixpath
 from collections.abc import Mapping
+from itertools import chain
 
 from codemods.mmdet import upstream
 from codemods.mmdet.imports import LEGACY
@@ -10,9 +11,9 @@ from codemods.shared.custom_imports import import_in_config
 from codemods.shared.layout import import_root
 from codemods.to_3.carry.carried_parts import CarriedParts, carried_parts, model_types
 from codemods.to_3.carry.choice import choose_release
-from codemods.to_3.carry.copies import Copies, type_names
+from codemods.to_3.carry.copies import Copies, rename_types
 from codemods.to_3.carry.definitions import Definition, Definitions
-from codemods.to_3.carry.lost_parts import Need, lost_definitions, needs
+from codemods.to_3.carry.lost_parts import lost_definitions, needs
 from migrate.api import (
     Config,
     ConfigCodemod,
@@ -26,11 +27,12 @@ _PREFIX = "Legacy"
 
 
 class Copying:
-    def __init__(self, scan: Context, definitions: Definitions, users: Mapping[str, Need]) -> None:
-        self.users, self.root = users, scan.fact(import_root)
-        self.wanted = {path: lost_definitions(definitions, need) for path, need in users.items()}
-        wanted = (one for found in self.wanted.values() for one in found)
-        self.copies = Copies(definitions, wanted, LEGACY, _PREFIX)
+    def __init__(
+        self, scan: Context, definitions: Definitions, wanted: Mapping[str, list[Definition]]
+    ) -> None:
+        """`wanted` is by the file that uses them."""
+        self.wanted, self.needs, self.root = wanted, scan.fact(needs), scan.fact(import_root)
+        self.copies = Copies(definitions, chain(*wanted.values()), LEGACY, _PREFIX)
 
     def path_of(self, one: Definition) -> str:
         return posixpath.join(self.root, LEGACY, f"{self.copies.modules[one.file.name]}.py")
@@ -46,7 +48,7 @@ class Copying:
             context.write(posixpath.join(self.root, path), credit + text)
         if licence := release.sources.get(upstream.LICENSE):
             context.write(posixpath.join(self.root, LEGACY, upstream.LICENSE), licence)
-        for path in self.users:
+        for path in self.wanted:
             context.edit(path, self._repoint)
         run_codemods([_LegacyTypes(self)], context)
 
@@ -60,9 +62,7 @@ class Copying:
         for alias, name in file.imported():
             if resolve(name) in wanted:
                 file.drop_import(alias)
-        renamed = self.new_types(file.path)
-        for text in (one for one in type_names(file) if one.value in renamed):
-            file.replace(text, file.style.adapt(repr(renamed[str(text.value)])))
+        rename_types(file, self.new_types(file.path))
 
 
 class _LegacyTypes(ConfigCodemod):
@@ -74,8 +74,8 @@ class _LegacyTypes(ConfigCodemod):
 
     def rewrite(self, config: Config, context: Context) -> None:
         used = model_types(config)
-        for path, need in self.copying.users.items():
-            if used & need.types and (renamed := self.copying.new_types(path)):
+        for path in self.copying.wanted:
+            if used & self.copying.needs[path].types and (renamed := self.copying.new_types(path)):
                 for part in typed_dicts([config.get("model"), config.get("train_cfg")]):
                     part["type"] = renamed.get(part["type"], part["type"])
                 import_in_config(config, LEGACY)
@@ -98,13 +98,13 @@ def choose_copies(scan: Context) -> tuple[Copying | None, dict[str, str]]:
         return None, refused
     version = scan.fact(choose_release).version
     definitions = Definitions(upstream.obtain(scan, version, "3.3 lacks parts that a head needs"))
-    while users := {path: one for path, one in users.items() if lost_definitions(definitions, one)}:
-        copying = Copying(scan, definitions, users)
+    wanted = {path: lost_definitions(definitions, need) for path, need in users.items()}
+    while wanted := {path: each for path, each in wanted.items() if each and path not in refused}:
+        copying = Copying(scan, definitions, wanted)
         parts = carried_parts(_after(scan, copying))
         refused |= _carried_anyway(copying, parts)
-        if refused.keys().isdisjoint(users):
+        if refused.keys().isdisjoint(wanted):
             return copying, refused
-        users = {path: one for path, one in users.items() if path not in refused}
     return None, refused
 
 

@@ -86,10 +86,8 @@ def lost_definitions(definitions: Definitions, need: Need) -> list[Definition]:
     """With the lost ones that they need in turn."""
 
     def closure(names: Iterable[StockName]) -> list[Definition]:
-        found = list(filter(None, (definitions.resolve(f"{n.home}.{n.name}") for n in names)))
-        for one in found:
-            found += [o for o in definitions.needs(one) if o not in found and is_lost(o.qualified)]
-        return found
+        roots = filter(None, (definitions.resolve(f"{one.home}.{one.name}") for one in names))
+        return definitions.needed_by(roots, only=lambda one: is_lost(one.qualified))
 
     found = closure(one for one in need.names if not one.is_in(*_MATCHING))
     calls = (one.file.calls_named("assign", within=one.node) for one in found if one.node)
