@@ -21,7 +21,7 @@ from codemods.to_2.operators.cpp import HEADERS
 from codemods.to_2.operators.extensions import SOURCES, extensions
 from codemods.to_2.operators.known_operators import EXAMPLE_KERNEL
 from codemods.to_2.operators.recognition import STOCK, definitions_in
-from codemods.to_2.operators.source_prints import Definition, definitions
+from codemods.to_2.operators.source_prints import Definition, definitions, file_hash
 from migrate.api import Context, Project, Shape
 from migrate.workspace import Workspace
 from migrate.workspace.files import list_files
@@ -46,7 +46,9 @@ COPIES = {
 }
 
 
-def history(clone: str, commit: str) -> list[Definition]:
+def history(clone: str, commit: str) -> dict[str, tuple[Definition, ...]]:
+    """The definitions in each version of each source that has some."""
+
     def git(*arguments: str) -> str:
         return subprocess.check_output(["git", "-C", clone, *arguments], text=True)
 
@@ -54,11 +56,12 @@ def history(clone: str, commit: str) -> list[Definition]:
     changes = set(re.findall(r"(?m)^:\d+ \d+ \w+ (\w+) [AMR]\d*\t(?:.*\t)?(.*)$", log))
     sources = ((blob, path) for blob, path in changes if path.endswith((*SOURCES, *HEADERS)))
     texts = ((git("cat-file", "blob", blob), path.endswith(".pyx")) for blob, path in sources)
-    return [one for text, is_cython in texts for one in definitions(text, is_cython)]
+    return {text: found for text, is_cython in texts if (found := definitions(text, is_cython))}
 
 
 def main(upstream: str, clones: str) -> None:
-    found = {STOCK: [history(*upstream.split("@"))]}
+    stock = history(*upstream.split("@"))
+    found = {STOCK: [[one for in_file in stock.values() for one in in_file]]}
     for folder, operators in COPIES.items():
         root = Path(clones, folder).resolve()
         project = Project(root, Shape.PLUGIN, Version("2.0"), 2, None)
@@ -77,6 +80,7 @@ def main(upstream: str, clones: str) -> None:
         }
         for key, versions in found.items()
     }
+    table[STOCK]["files"] = " ".join(sorted(map(file_hash, stock)))
     print(json.dumps(table, indent=1))
 
 

@@ -1,8 +1,9 @@
 """Reading C++ and CUDA with tree-sitter. Positions count in bytes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import tree_sitter_cuda
@@ -14,6 +15,9 @@ _LANGUAGE = Language(tree_sitter_cuda.language())
 _WHOLE = ("string_literal", "raw_string_literal", "char_literal")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _AROUND_A_MACRO = b"void f() {"
+_INCLUDE_OR_PASSED_OVER = re.compile(
+    r"""#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]|//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*\""""
+)
 
 Edit = tuple[int, int, str]
 
@@ -24,18 +28,24 @@ class Token(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=512)
+def included_by(text: str) -> tuple[str, ...]:
+    """As the preprocessor reads them, which needs no syntax tree."""
+    return tuple(filter(None, _INCLUDE_OR_PASSED_OVER.findall(text)))
+
+
 class CppFile:
     def __init__(self, text: str) -> None:
         self.data = text.encode(errors="replace")
         self.root = Parser(_LANGUAGE).parse(self.data).root_node
 
     def nodes(self, *kinds: str, within: Node | None = None) -> Iterator[Node]:
-        pending = [within or self.root]
-        while pending:
-            node = pending.pop()
-            if node.type in kinds:
-                yield node
-            pending += reversed(node.children)
+        found = _named_nodes(within) if within else self._named
+        return (node for node in found if node.type in kinds)
+
+    @cached_property
+    def _named(self) -> list[Node]:
+        return list(_named_nodes(self.root))
 
     def code(self, start: int, end: int) -> str:
         return self.data[start:end].decode(errors="replace")
@@ -61,9 +71,16 @@ class CppFile:
     def find(self, pattern: str) -> Iterator[int]:
         """Where these tokens follow each other. They are given with spaces between."""
         wanted = pattern.split()
-        for index, word in enumerate(self.words):
-            if word == wanted[0] and self.words[index : index + len(wanted)] == wanted:
+        for index in self._places.get(wanted[0], ()):
+            if self.words[index : index + len(wanted)] == wanted:
                 yield index
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for index, word in enumerate(self.words):
+            places[word].append(index)
+        return places
 
     def arguments(self, opening: int) -> list[range]:
         """The tokens of each argument of the bracket at `opening`; none if it is never closed."""
@@ -104,3 +121,10 @@ class CppFile:
                 pending += reversed(node.children)
             elif node.type != "comment" and (text := self.code(start, end).strip()):
                 yield Token(text, start, end)
+
+
+def _named_nodes(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(node.named_children)

@@ -12,7 +12,7 @@ from codemods.to_2.operators.extensions import (
     with_headers,
 )
 from codemods.to_2.operators.kernel_imports import needed_kernels
-from codemods.to_2.operators.recognition import STOCK, definitions_in, known_prints
+from codemods.to_2.operators.recognition import STOCK, definitions_in, is_stock, known_prints
 from codemods.to_2.operators.well_known import OPERATORS
 from migrate.api import Codemod, Context, Example, Safety, Shape
 
@@ -60,12 +60,12 @@ def _dead(context: Context, paths: list[str]) -> set[str]:
     known = {h for key in (STOCK, *replaced) for one in known_prints()[key].versions for h in one}
     wanted = _wanted(context, paths)
     written = [one for one in paths if not is_generated(context, one) and not one.endswith(".i")]
+    unwanted = set(written) - wanted
+    copies = {path for path in unwanted if is_stock(context, path)}
     code = {
-        path: {one.hash for _, one in definitions_in(context, [path])}
-        for path in written
-        if path not in wanted
+        path: {one.hash for _, one in definitions_in(context, [path])} for path in unwanted - copies
     }
-    copies = {path for path, hashes in code.items() if hashes and hashes <= known}
+    copies |= {path for path, hashes in code.items() if hashes and hashes <= known}
     # Headers that only declare, and what is generated, belong to the source of their name.
     stems = {_stem(path) for path in copies}
     bare = {path for path in paths if not code.get(path) and path not in wanted}

@@ -4,10 +4,9 @@ import ast
 import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import PurePosixPath
 
-from codemods.to_2.operators.cpp import HEADERS, UNITS, CppFile
+from codemods.to_2.operators.cpp import HEADERS, UNITS, included_by
 from migrate.api import Context, PythonFile, keyword
 
 SWITCH = "BUILD_KERNELS"
@@ -83,14 +82,9 @@ def with_headers(context: Context, paths: Iterable[str]) -> set[str]:
             continue
         found.add(path)
         if path.endswith((*UNITS, *HEADERS)) and not is_generated(context, path):
-            includes = _includes(source_text(context, path))
+            includes = included_by(source_text(context, path))
             pending += filter(None, (_nearest(context, path, one) for one in includes))
     return found
-
-
-@lru_cache(maxsize=512)
-def _includes(text: str) -> tuple[str, ...]:
-    return tuple(CppFile(text).includes.values())
 
 
 def _nearest(context: Context, path: str, name: str) -> str | None:

@@ -52,9 +52,11 @@ def ported(text: str) -> str:
     rules = (_spellings, _dispatch, _pointers, _stateless, _errors, _factories, _warps, _atomics)
     edits = [edit for rule in rules for edit in rule(file)]
     if edits := [*edits, *_includes(file, edits)]:
-        file = CppFile(text := file.edited(edits))
-    unused = list(_unused_state(file))
-    return file.edited(unused) if unused else text
+        text = file.edited(edits)
+    if "THCState" not in file.words:
+        return text
+    file = CppFile(text)
+    return file.edited(unused) if (unused := list(_unused_state(file))) else text
 
 
 def unported(file: CppFile) -> list[Token]:

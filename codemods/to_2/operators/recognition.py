@@ -7,7 +7,12 @@ from functools import cache
 from importlib.resources import files
 
 from codemods.to_2.operators.extensions import Extension, is_generated, source_text
-from codemods.to_2.operators.source_prints import Definition, bound_functions, definitions
+from codemods.to_2.operators.source_prints import (
+    Definition,
+    bound_functions,
+    definitions,
+    file_hash,
+)
 from codemods.to_2.operators.well_known import OPERATORS, Operator
 from migrate.api import Context
 
@@ -21,6 +26,8 @@ class Prints:
     versions: list[set[str]]
     """The definitions of each. They are not mixed: one may count degrees and another radians."""
     statements: set[str]
+    files: frozenset[str] = frozenset()
+    """Whole sources, which saves taking an untouched one apart."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,11 @@ class Match:
 def known_prints() -> dict[str, Prints]:
     table = json.loads(files(__package__).joinpath("kernel_prints.json").read_bytes())
     return {
-        key: Prints([set(v.split()) for v in one["versions"]], set(one["statements"].split()))
+        key: Prints(
+            [set(version.split()) for version in one["versions"]],
+            set(one["statements"].split()),
+            frozenset(one.get("files", "").split()),
+        )
         for key, one in table.items()
     }
 
@@ -83,8 +94,13 @@ def closest_operator(context: Context, extension: Extension) -> Match | None:
 
 
 def stock_departures(context: Context, paths: Iterable[str]) -> list[Departure]:
-    prints = known_prints()[STOCK]
-    return _departures(context, definitions_in(context, paths), prints.versions[0], prints)
+    prints, touched = known_prints()[STOCK], (one for one in paths if not is_stock(context, one))
+    return _departures(context, definitions_in(context, touched), prints.versions[0], prints)
+
+
+def is_stock(context: Context, path: str) -> bool:
+    """Whether it has code, and is letter for letter a file that mmdet had."""
+    return file_hash(source_text(context, path)) in known_prints()[STOCK].files
 
 
 def _departures(

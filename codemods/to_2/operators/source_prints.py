@@ -70,6 +70,10 @@ def definitions(text: str, is_cython: bool = False) -> tuple[Definition, ...]:
     return tuple(found)
 
 
+def file_hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
 def bound_functions(text: str) -> set[str]:
     """The names that the source gives to Python."""
     file = CppFile(text)

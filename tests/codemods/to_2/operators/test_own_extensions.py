@@ -1,10 +1,13 @@
 """Whole runs on plugins with a known kernel, an edited one, and ones of their own."""
 
+from dataclasses import replace
+
 import pytest
 
 from codemods.to_2.operators import recognition
+from codemods.to_2.operators.cpp import included_by
 from codemods.to_2.operators.known_operators import EXAMPLE_KERNEL
-from codemods.to_2.operators.source_prints import definitions
+from codemods.to_2.operators.source_prints import definitions, file_hash
 from tests.helpers.projects import read_tree, upgrade, write_tree
 
 SETUP = """
@@ -83,6 +86,23 @@ def test_an_edited_copy_is_kept_and_the_edit_is_shown(tmp_path):
     ]
     assert "ones_like" in (project / "corners/pool.cpp").read_text()
     assert "CompiledModule('corners.pool')" in (project / "corners/__init__.py").read_text()
+
+
+def test_a_header_counts_as_included_wherever_the_preprocessor_would_read_it(tmp_path):
+    uses = '// #include "a.h"\n/*\n#include "b.h" */\n'
+    uses += '#if X\n  # include "../corners/pool.h"\n#endif\n'
+    assert included_by(uses) == ("../corners/pool.h",)
+    upgrade(project := write_tree(tmp_path, {**PLUGIN, "mine/pool.cpp": uses}))
+    assert (project / "corners/pool.h").exists()
+
+
+@pytest.mark.parametrize(("ending", "stays"), [("", False), ("int more() { return 1; }\n", True)])
+def test_a_source_is_known_as_a_whole_only_letter_for_letter(tmp_path, monkeypatch, ending, stays):
+    path, known = "attic/never_built.cpp", recognition.known_prints()
+    stock = replace(known[recognition.STOCK], files=frozenset([file_hash(PLUGIN[path])]))
+    monkeypatch.setitem(known, recognition.STOCK, stock)
+    upgrade(project := write_tree(tmp_path, {**PLUGIN, path: PLUGIN[path] + ending}))
+    assert (project / path).exists() == stays
 
 
 @pytest.fixture
