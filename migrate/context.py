@@ -14,6 +14,7 @@ from migrate.errors import MigrateError, UnreadableFile
 from migrate.plan import Advice, Finding, Safety
 from migrate.project import Project, Proofs, Shape, is_within
 from migrate.scan.classes import ClassIndex
+from migrate.scan.code import Code
 from migrate.scan.modules import Modules
 from migrate.scan.origin import Origin, definitions, fingerprint
 from migrate.scan.recogniser import recogniser
@@ -47,7 +48,6 @@ class Record:
     outcome: str = ""
     failed: bool = False
     author: str = ENGINE
-    classes: tuple[int, ClassIndex] | None = None
 
 
 class Context:
@@ -81,6 +81,8 @@ class Context:
         self.scan.workspace = workspace.snapshot(frozen=True)
         self.scan.modules = Modules(self.scan.workspace)
         self.modules: Modules = Modules(workspace, self.scan.modules)
+        self.scan._code = Code(self.scan.workspace, self.scan.modules)
+        self._code: Code = Code(workspace, self.modules)
 
     @property
     def paths(self) -> list[str]:
@@ -117,9 +119,7 @@ class Context:
 
     def code_paths(self, *words: str) -> list[str]:
         """Python files that are not configs and that mention one of `words`, if any are given."""
-        paths = (path for path in self.matching("*.py") if not self.is_config(path))
-        texts = ((path, self.read(path) or "") for path in paths)
-        return [path for path, text in texts if not words or any(w in text for w in words)]
+        return self._code.paths(words)
 
     def python(self, path: str) -> PythonFile | None:
         """The parsed file, for reading; None if it is absent or does not parse."""
@@ -157,10 +157,7 @@ class Context:
 
     @property
     def classes(self) -> ClassIndex:
-        revision = self.workspace.revision
-        if not self.record.classes or self.record.classes[0] != revision:
-            self.record.classes = revision, ClassIndex(self.python_files())
-        return self.record.classes[1]
+        return self._code.classes()
 
     def fact(self, learn: Callable[[Context], Fact]) -> Fact:
         """`learn(context)`, computed once a hop, from the text as it is when first asked.

@@ -7,11 +7,13 @@ import keyword
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import accumulate
 
-from migrate.source.module import shared_tree
+from migrate.source.parsing import shared_tree
 
 _MAX_CHARACTERS = 2_000_000
-_HANGING_INDENT = re.compile(r"^\w.*[(\[{]\n([ \t]+)\S", re.MULTILINE)
+_IF = re.compile(r"if\b")
+_HANGING_INDENT = re.compile(r"\n\w.*[(\[{]\n([ \t]+)\S")
 
 
 def is_dict_call(node: ast.AST) -> bool:
@@ -23,6 +25,8 @@ def is_name(key: object) -> bool:
 
 
 def names_in(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.Name):
+        return {node.id}
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
@@ -76,7 +80,7 @@ class Source:
     @cached_property
     def conditions(self) -> dict[str, ast.If | ast.IfExp]:
         """The tests that give one answer throughout the file, by their code."""
-        if "if" not in self.text:
+        if not _IF.search(self.text):
             return {}
         assignments = (one for one in self.statements if isinstance(one, ast.Assign))
         on_top = {node for one in assignments for t in one.targets for node in ast.walk(t)}
@@ -98,10 +102,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        starts = [0]
-        for line in self.lines:
-            starts.append(starts[-1] + len(line) + 1)
-        return starts
+        return [0, *accumulate([len(line) + 1 for line in self.lines])]
 
     def column(self, line: int, utf8_offset: int) -> int:
         text = self.lines[line - 1]
@@ -110,6 +111,9 @@ class Source:
     def span(self, node: ast.expr | ast.stmt | ast.keyword) -> tuple[int, int]:
         assert node.end_lineno is not None and node.end_col_offset is not None
         starts = self.line_starts
+        if self.text.isascii():
+            end = starts[node.end_lineno - 1] + node.end_col_offset
+            return starts[node.lineno - 1] + node.col_offset, end
         return (
             starts[node.lineno - 1] + self.column(node.lineno, node.col_offset),
             starts[node.end_lineno - 1] + self.column(node.end_lineno, node.end_col_offset),
@@ -125,19 +129,19 @@ class Source:
 
     @cached_property
     def quote(self) -> str:
-        code = re.sub(r"#.*|\"\"\"|'''", "", self.text)
+        code = re.sub("#.*", "", self.text).replace('"""', "").replace("'''", "")
         return '"' if code.count('"') > code.count("'") else "'"
 
     @cached_property
     def indent(self) -> str:
-        found = Counter(_HANGING_INDENT.findall(self.text))
+        found = Counter(_HANGING_INDENT.findall(f"\n{self.text}"))
         return found.most_common(1)[0][0] if found else "    "
 
     @cached_property
     def closes_on_own_line(self) -> bool:
         """Whether calls end as black leaves them, rather than as yapf does."""
-        own_line = len(re.findall(r"^\s*[)}]", self.text, re.MULTILINE))
-        return own_line > len(re.findall(r"^\s.*\)$", self.text, re.MULTILINE))
+        text = f"\n{self.text}"
+        return len(re.findall(r"\n\s*[)}]", text)) > len(re.findall(r"(?m)\n\s.*\)$", text))
 
     @cached_property
     def prefers_braces(self) -> bool:

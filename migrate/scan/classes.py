@@ -4,6 +4,7 @@ import ast
 import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from migrate.source.names import dotted, source_module
 from migrate.source.python import PythonFile
@@ -36,17 +37,25 @@ class ClassIndex:
 
     def __init__(self, files: Iterable[PythonFile]) -> None:
         by_path = {file.path: file for file in files}
-        self._modules: dict[str, list[PythonFile]] = {}
-        for path, file in by_path.items():
-            parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
-            for start in range(len(parts)):
-                if not start or "/".join([*parts[:start], "__init__.py"]) not in by_path:
-                    self._modules.setdefault(".".join(parts[start:]), []).append(file)
-        self._classes = [ClassInfo(f, node) for f in by_path.values() for node in _classes(f.tree)]
-        self._by_name: dict[str, list[ClassInfo]] = {}
+        self._files, self._modules = by_path, _importable_as(tuple(by_path))
+        self._by_path: dict[str, list[ClassInfo]] = {}
+        self._lineages: dict[ClassInfo, list[ClassInfo]] = {}
+
+    def _in_file(self, file: PythonFile) -> list[ClassInfo]:
+        if file.path not in self._by_path:
+            self._by_path[file.path] = [ClassInfo(file, node) for node in file.top_classes]
+        return self._by_path[file.path]
+
+    @cached_property
+    def _classes(self) -> list[ClassInfo]:
+        return [info for file in self._files.values() for info in self._in_file(file)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[ClassInfo]]:
+        found: dict[str, list[ClassInfo]] = {}
         for info in self._classes:
-            self._by_name.setdefault(info.name, []).append(info)
-        self._by_place = {(info.file.path, info.name): info for info in self._classes}
+            found.setdefault(info.name, []).append(info)
+        return found
 
     def __iter__(self) -> Iterator[ClassInfo]:
         """The classes at the top of a module, also those under `if` or `try`."""
@@ -57,14 +66,19 @@ class ClassIndex:
 
     def get(self, qualified: str, near: str = "") -> ClassInfo | None:
         file, name = self._follow(qualified, near)
-        return self._by_place.get((file.path, name.rpartition(".")[2])) if file else None
+        last_first = reversed(self._in_file(file) if file else [])
+        return next((info for info in last_first if info.name == name.rpartition(".")[2]), None)
 
     def module(self, name: str, near: str = "") -> PythonFile | None:
+        files = [self._files[path] for path in self._modules.get(name, ())]
+        if len(files) < 2:
+            return files[0] if files else None
+
         def closeness(file: PythonFile) -> tuple[int, bool, int]:
             shared = posixpath.commonprefix([file.path.split("/"), near.split("/")])
             return len(shared), file.name == name, -file.path.count("/")
 
-        return max(self._modules.get(name, ()), key=closeness, default=None)
+        return max(files, key=closeness)
 
     def imports(self, file: PythonFile) -> dict[ast.alias, PythonFile]:
         """Each import of `file` that reads a module of the project, with that module."""
@@ -85,11 +99,13 @@ class ClassIndex:
 
     def lineage(self, info: ClassInfo) -> list[ClassInfo]:
         """The class and its ancestors inside the project, nearest first."""
-        found = [info]
-        for current in found:
-            parents = (self.get(base, current.file.path) for base in _stated_bases(current))
-            found += [parent for parent in parents if parent and parent not in found]
-        return found
+        if info not in self._lineages:
+            found = [info]
+            for current in found:
+                parents = (self.get(base, current.file.path) for base in _stated_bases(current))
+                found += [parent for parent in parents if parent and parent not in found]
+            self._lineages[info] = found
+        return list(self._lineages[info])
 
     def outside_bases(self, info: ClassInfo) -> list[str]:
         """Qualified names of the ancestors that the project does not define."""
@@ -128,12 +144,17 @@ class ClassIndex:
         return None, qualified
 
 
-def _classes(node: ast.AST) -> Iterator[ast.ClassDef]:
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.ClassDef):
-            yield child
-        elif isinstance(child, ast.If | ast.Try | ast.ExceptHandler | ast.With):
-            yield from _classes(child)
+@lru_cache(maxsize=4)
+def _importable_as(paths: tuple[str, ...]) -> dict[str, list[str]]:
+    """By a module's name, the paths that it may stand for. Most edits leave these as they are."""
+    found: dict[str, list[str]] = {}
+    present = set(paths)
+    for path in paths:
+        parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+        for start in range(len(parts)):
+            if not start or "/".join([*parts[:start], "__init__.py"]) not in present:
+                found.setdefault(".".join(parts[start:]), []).append(path)
+    return found
 
 
 def _stated_bases(info: ClassInfo) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The project's Python files, parsed on demand and once per text."""
 
+import posixpath
 import re
-from pathlib import PurePosixPath
 
 from migrate.errors import UnreadableFile
 from migrate.scan.recogniser import recogniser
@@ -16,6 +16,7 @@ class Modules:
     def __init__(self, workspace: Workspace, as_found: "Modules | None" = None) -> None:
         self._workspace, self._as_found = workspace, as_found
         self._parsed: dict[str, tuple[str, PythonFile | UnreadableFile]] = {}
+        self._configs: dict[str, bool] = {}
 
     def get(self, path: str) -> PythonFile | None:
         parsed = self._parse(path)
@@ -29,10 +30,12 @@ class Modules:
         self._parsed[file.path] = file.text, file
 
     def is_config(self, path: str) -> bool:
+        if path in self._configs:
+            return self._configs[path]
         if path.endswith(CELLS_SUFFIX):
             return False
         if self._as_found and self._as_found._workspace.exists(path):
-            return self._as_found.is_config(path)
+            return self._configs.setdefault(path, self._as_found.is_config(path))
         known = self._workspace.derived
         if (text := self._workspace.text(path) if path.endswith(".py") else None) is None:
             return False
@@ -42,11 +45,10 @@ class Modules:
 
     def name(self, path: str) -> str:
         """The dotted name, counted from the outermost folder that is a package."""
-        location = PurePosixPath(path.replace(CELLS_SUFFIX, "_ipynb.py")).with_suffix("")
-        folders = [folder for folder in location.parents if folder.name]
-        packages = [f for f in folders if self._workspace.exists(f"{f}/__init__.py")]
-        base = packages[-1].parent if packages else location.parent
-        return ".".join(location.relative_to(base).parts).removesuffix(".__init__")
+        parts = posixpath.splitext(path.replace(CELLS_SUFFIX, "_ipynb.py"))[0].split("/")
+        inits = ("/".join([*parts[:end], "__init__.py"]) for end in range(1, len(parts)))
+        start = next((at for at, init in enumerate(inits) if self._workspace.exists(init)), -1)
+        return ".".join(parts[start:]).removesuffix(".__init__")
 
     def _parse(self, path: str) -> PythonFile | UnreadableFile | None:
         text = self._workspace.text(path)

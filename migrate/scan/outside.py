@@ -7,17 +7,22 @@ A detection folder often takes its backbone from the classification code above i
 import ast
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 from migrate.scan.classes import ClassIndex
 from migrate.scan.modules import Modules
 from migrate.scan.recogniser import recogniser
+from migrate.source.imports import import_statements
 from migrate.source.python import PythonFile
 from migrate.workspace import Workspace
 from migrate.workspace.files import repository_of
+
+Search = Callable[[Path, str], list[Path]]
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,12 @@ def take_in_imported(workspace: Workspace, exclude: Sequence[str] = ()) -> list[
     files = list(filter(None, map(modules.get, code)))
     inside, folders = ClassIndex(files), _search_path(root, repository, files)
     found: dict[str, OutsideImport] = {}
+    seen, search = set(), cache(_files_run_by)
     for file in files:  # grows
-        for line, folder, location in _imported_files(root, file, inside, folders):
+        for line, folder, location in _imported_files(root, file, inside, folders, search):
+            if location in seen:
+                continue
+            seen.add(location)
             library, real = location.relative_to(folder).parts[0], location.resolve()
             if repository and repository_of(real.parent) == repository:
                 location = real
@@ -79,25 +88,27 @@ def _search_path(root: Path, repository: Path | None, files: list[PythonFile]) -
 
 
 def _imported_files(
-    root: Path, file: PythonFile, inside: ClassIndex, folders: list[Path]
+    root: Path, file: PythonFile, inside: ClassIndex, folders: list[Path], search: Search
 ) -> Iterator[tuple[int, Path, Path]]:
     """For each file that an import runs: the line, the folder where the search began, the file."""
-    here = Path(os.path.normpath(root / file.path))
-    for alias, _ in file.imported():
-        statement = file.statement(alias)
+    above = Path(os.path.normpath(root / file.path)).parents
+    for statement in import_statements(file):
         level, source = getattr(statement, "level", 0), getattr(statement, "module", None)
-        parts = ".".join(filter(None, [source, alias.name])).split(".")
-        is_own = inside.module(parts[0]) or inside.module(source or alias.name)
-        if level:
-            starts = list(here.parents)[level - 1 : level]
-        else:
-            starts = [] if is_own or parts[0] in sys.stdlib_module_names else folders
-        for start in starts:
-            steps = [start.joinpath(*parts[: count + 1]) for count in range(len(parts))]
-            forms = (form for step in steps for form in (step / "__init__.py", Path(f"{step}.py")))
-            if locations := list(filter(os.path.isfile, forms)):
-                yield from ((alias.lineno, start, location) for location in locations)
-                break
+        starts = above[level - 1 : level] if level else folders
+        for alias in statement.names:
+            name = ".".join(filter(None, [source, alias.name]))
+            top = name.partition(".")[0]
+            is_own = inside.module(top) or inside.module(source or alias.name)
+            for start in starts if level or not (is_own or top in sys.stdlib_module_names) else ():
+                if locations := search(start, name):
+                    yield from ((alias.lineno, start, location) for location in locations)
+                    break
+
+
+def _files_run_by(start: Path, name: str) -> list[Path]:
+    steps = accumulate(name.split("."), os.path.join, initial=str(start))
+    forms = (step + ending for step in list(steps)[1:] for ending in ("/__init__.py", ".py"))
+    return list(map(Path, filter(os.path.isfile, forms)))
 
 
 def _why_left(repository: Path | None, library: str, location: Path) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import libcst as cst
 
-from migrate.source.names import bound_name, source_module
+from migrate.source.names import bound_name, source_module, statements_in
 from migrate.source.notebook import CELL, CELLS_SUFFIX, MAGIC, is_mark
 from migrate.source.splice import SplicedModule
 from migrate.source.syntax import concrete_import, render
@@ -26,8 +26,8 @@ _THIRD_PARTY = {
 
 
 def import_statements(module: SplicedModule) -> list[ImportStatement]:
-    found: list[ImportStatement] = [*module.nodes(ast.Import), *module.nodes(ast.ImportFrom)]
-    return sorted(found, key=module.span)
+    found = statements_in(module.tree.body if "import" in module.text else ())
+    return [one for one in found if isinstance(one, (ast.Import, ast.ImportFrom))]
 
 
 def used_names(module: SplicedModule) -> set[str]:

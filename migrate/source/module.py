@@ -1,42 +1,35 @@
 """A parsed Python file, for finding things in."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
+from operator import attrgetter
 from typing import TypeVar
-from weakref import WeakValueDictionary
 
-from migrate.errors import UnreadableFile
 from migrate.source.index import NodeIndex
-from migrate.source.names import FUNCTIONS, SCOPES, bindings, dotted, last_name
+from migrate.source.names import (
+    FUNCTIONS,
+    SCOPES,
+    bindings,
+    bound_name,
+    dotted,
+    first_name,
+    last_name,
+)
+from migrate.source.parsing import parse
 from migrate.source.style import Style
 from migrate.source.text import split_lines
 
 Node = TypeVar("Node", bound=ast.AST)
 Located = ast.stmt | ast.expr | ast.keyword | ast.alias | ast.arg | ast.excepthandler
 
-_WORDS = (ast.Attribute, ast.keyword, ast.alias, ast.Constant, ast.Name)
-_TREES: WeakValueDictionary[tuple[str, str], ast.Module] = WeakValueDictionary()
-
-
-def shared_tree(path: str, text: str) -> ast.Module:
-    """A config is read both as Python and as settings; one tree serves all who hold it."""
-    if (tree := _TREES.get((path, text))) is None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # such as "\d" in a Windows path
-            tree = _TREES[path, text] = ast.parse(text)
-    return tree
-
-
-def parse(text: str, path: str = "") -> ast.Module:
-    try:
-        return shared_tree(path, text)
-    except SyntaxError as error:
-        raise UnreadableFile(f"it is not valid Python 3 ({error.msg})", error.lineno or 1) from None
-    except (RecursionError, MemoryError, ValueError):
-        raise UnreadableFile("it is nested too deeply for Python's parser") from None
+_WORDS = (
+    *((ast.Attribute, "attr"), (ast.keyword, "arg"), (ast.alias, "name")),
+    *((ast.Constant, "value"), (ast.Name, "id")),
+)
+#: Sorts nodes as their spans do.
+_PLACE = attrgetter("lineno", "col_offset", "end_lineno", "end_col_offset")
 
 
 class PythonModule:
@@ -57,27 +50,39 @@ class PythonModule:
     def style(self) -> Style:
         return Style.of(self.text)
 
+    @cached_property
+    def top_classes(self) -> list[ast.ClassDef]:
+        """Those outside any function or class, also under `if`, `try` or `with`."""
+        return list(_classes(self.tree))
+
     def nodes(self, kind: type[Node], within: ast.AST | None = None) -> list[Node]:
         """All nodes of exactly this class, in source order."""
         if within is None:
             return self._index.of_kind(kind)
         found = self._index.of_kind(kind, within)
-        return sorted(found, key=self.span) if len(found) > 1 else found  # type: ignore[arg-type]
+        return sorted(found, key=_PLACE) if len(found) > 1 else found
 
     def parent(self, node: ast.AST) -> ast.AST | None:
-        return self._index.parent(node)
+        return self._index.parents.get(node)
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
-        while above := self.parent(node):
+        parents = self._index.parents
+        while above := parents.get(node):
             yield above
             node = above
 
     def enclosing(self, node: ast.AST, kind: type[Node]) -> Node | None:
-        return next((above for above in self.ancestors(node) if isinstance(above, kind)), None)
+        parents = self._index.parents
+        above = parents.get(node)
+        while above and not isinstance(above, kind):
+            above = parents[above]
+        return above  # type: ignore[return-value]
 
     def statement(self, node: ast.AST) -> ast.stmt:
         """The innermost statement that holds, or is, `node`."""
-        return next(one for one in (node, *self.ancestors(node)) if isinstance(one, ast.stmt))
+        found = node if isinstance(node, ast.stmt) else self.enclosing(node, ast.stmt)
+        assert found is not None
+        return found
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """The list of statements that `statement` stands in."""
@@ -97,31 +102,38 @@ class PythonModule:
 
     def scope_of(self, node: ast.AST) -> ast.AST | None:
         """The function, class or module that binds `a`, for `a` or `a.b`; None for a builtin."""
-        first = (dotted(node) or "").partition(".")[0]
-        scopes = (above for above in self.ancestors(node) if isinstance(above, SCOPES))
-        for depth, scope in enumerate(scopes if first else ()):
-            visible = depth == 0 or not isinstance(scope, ast.ClassDef)
-            if visible and first in self.bindings(scope):
-                return scope
+        first, parents = first_name(node), self._index.parents
+        if first is None or not (above := parents.get(node)):
+            return None
+        if first not in self._bound_locally:
+            return self.tree if first in self.bindings() else None
+        is_innermost = True
+        while above:
+            if isinstance(above, SCOPES):
+                is_visible = is_innermost or not isinstance(above, ast.ClassDef)
+                if is_visible and first in self.bindings(above):
+                    return above
+                is_innermost = False
+            above = parents[above]
         return None
 
     def qualified(self, node: ast.AST) -> str | None:
         """`numpy.int` for `np.int`; None unless it starts at an import or top-level definition."""
-        first, dot, rest = (dotted(node) or "").partition(".")
-        scope = self.scope_of(node)
+        first = first_name(node) or ""
+        scope = self.scope_of(node) if first in self._named_things else None
         source = scope and self.bindings(scope)[first]
-        return f"{source}{dot}{rest}" if source else None
+        return source + (dotted(node) or "")[len(first) :] if source else None
 
     def references(self, *names: str) -> list[ast.expr]:
         """Every expression that stands for one of these qualified names, however imported."""
-        endings = {name.rpartition(".")[2] for name in names}
-        endings |= {alias.asname for alias in self.nodes(ast.alias) if alias.asname}
-        candidates: list[ast.Name | ast.Attribute] = [
-            *self.nodes(ast.Name),
-            *self.nodes(ast.Attribute),
-        ]
-        found = (n for n in candidates if last_name(n) in endings and self.qualified(n) in names)
-        return sorted(found, key=self.span)
+        endings = {last for name in names if (last := name.rpartition(".")[2]) in self.text}
+        if not endings:
+            return []
+        renamed = (one for one in self.nodes(ast.alias) if one.asname)
+        endings |= {str(one.asname) for one in renamed if one.name.rpartition(".")[2] in endings}
+        candidates: list[ast.expr] = [one for one in self.nodes(ast.Name) if one.id in endings]
+        candidates += [one for one in self.nodes(ast.Attribute) if one.attr in endings]
+        return sorted((one for one in candidates if self.qualified(one) in names), key=_PLACE)
 
     def calls(self, *names: str) -> list[ast.Call]:
         """Calls of these qualified names."""
@@ -130,6 +142,8 @@ class PythonModule:
 
     def calls_named(self, *names: str, within: ast.AST | None = None) -> list[ast.Call]:
         """Calls of a function or method with one of these names, whatever it belongs to."""
+        if not any(name in self.text for name in names):
+            return []
         return [call for call in self.nodes(ast.Call, within) if last_name(call.func) in names]
 
     def mentions(self, *words: str, within: ast.AST | None = None) -> bool:
@@ -138,13 +152,16 @@ class PythonModule:
         Comments, docstrings and the names of local variables do not count.
         """
         present = {word for word in words if word in self.text}
-        spelled = present | {one.asname or one.name for one in self.nodes(ast.alias)}
-        for kind in _WORDS if present else ():
-            for node in self._index.of_kind(kind, within):
-                is_other_name = type(node) is ast.Name and node.id not in spelled
-                if not is_other_name and self._word(node) in present:
-                    return True
-        return False
+        if not present:
+            return False
+        imported = (one for one in self.nodes(ast.alias) if one.name.rpartition(".")[2] in present)
+        spelled = present | {one.asname for one in imported if one.asname}
+        return any(
+            self._word(node) in present
+            for kind, field in _WORDS
+            for node in self._index.of_kind(kind, within)
+            if getattr(node, field) in spelled
+        )
 
     def code(self, node: Located) -> str:
         start, end = self.span(node)
@@ -152,8 +169,11 @@ class PythonModule:
 
     def span(self, node: Located) -> tuple[int, int]:
         """Offsets into `text`. Brackets around an expression and decorators are outside it."""
-        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return self._offset(node.lineno, node.col_offset), end
+        last, column = node.end_lineno or node.lineno, node.end_col_offset or 0
+        if self.text.isascii():
+            starts = self._line_starts
+            return starts[node.lineno - 1] + node.col_offset, starts[last - 1] + column
+        return self._offset(node.lineno, node.col_offset), self._offset(last, column)
 
     def line_start(self, line: int) -> int:
         return self._line_starts[line - 1]
@@ -184,9 +204,34 @@ class PythonModule:
         return self.line_start(line) + column
 
     @cached_property
+    def _named_things(self) -> set[str]:
+        """The names that an import, anywhere, or a definition at the top binds."""
+        defined = {name for name, source in self.bindings().items() if source}
+        return defined.union(map(bound_name, self.nodes(ast.alias)))
+
+    @cached_property
+    def _bound_locally(self) -> set[str]:
+        """At least every name that a function or class binds."""
+        names = {one.id for one in self.nodes(ast.Name) if type(one.ctx) is not ast.Load}
+        names |= {one.arg for one in self.nodes(ast.arg)}
+        for kind in (*FUNCTIONS, ast.ClassDef):
+            names |= {one.name for one in self.nodes(kind) if one.col_offset}  # type: ignore[attr-defined]
+        imports: list[ast.Import | ast.ImportFrom] = [*self.nodes(ast.Import)]
+        inner = (one for one in imports + self.nodes(ast.ImportFrom) if one.col_offset)
+        return names | {bound_name(alias) for one in inner for alias in one.names}
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(map(len, self.lines))]
 
     @cached_property
     def _index(self) -> NodeIndex:
         return NodeIndex(self.tree)
+
+
+def _classes(node: ast.AST) -> Iterator[ast.ClassDef]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.ClassDef):
+            yield child
+        elif isinstance(child, ast.If | ast.Try | ast.ExceptHandler | ast.With):
+            yield from _classes(child)

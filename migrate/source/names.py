@@ -1,9 +1,11 @@
 """What the names in a module stand for, as far as its imports and definitions tell."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
 
-from migrate.source.index import child_fields
+from migrate.source.index import CHILD_FIELDS
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.Module)
@@ -11,11 +13,18 @@ SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.Module)
 
 def dotted(node: ast.AST) -> str | None:
     """`a.b.c` for a chain of attributes on a name, as it is written."""
-    parts = []
+    ending = ""
     while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
+        ending = f".{node.attr}{ending}"
         node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+    return node.id + ending if isinstance(node, ast.Name) else None
+
+
+def first_name(node: ast.AST) -> str | None:
+    """`a` for both `a` and `a.b.c`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def last_name(node: ast.AST) -> str | None:
@@ -52,6 +61,8 @@ def bindings(scope: ast.AST, module: str, package: str) -> dict[str, str | None]
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Load):
                 variables.setdefault(node.id, None)
+        elif isinstance(node, ast.expr):
+            continue
         elif isinstance(node, ast.arg):
             variables[node.arg] = None
         elif isinstance(node, ast.Import):
@@ -72,16 +83,29 @@ def bindings(scope: ast.AST, module: str, package: str) -> dict[str, str | None]
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """The nodes of a scope in source order, without the insides of the scopes nested in it."""
-    pending = [scope]
+    pending: list[Any] = [scope]
     while pending:
-        node = pending.pop()
+        if (kind := type(node := pending.pop())) not in CHILD_FIELDS:
+            continue
         if node is not scope:
             yield node
-            if isinstance(node, SCOPES):
+            if kind in SCOPES:
                 continue
-        for name in child_fields(type(node)):  # type: ignore[arg-type]
-            value = getattr(node, name, None)
-            if type(value) is list:
-                pending += [child for child in reversed(value) if isinstance(child, ast.AST)]
-            elif isinstance(value, ast.AST):
+        for name in CHILD_FIELDS[kind]:
+            if type(value := getattr(node, name, None)) is list:
+                pending += value[::-1]
+            else:
                 pending.append(value)
+
+
+def statements_in(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """These statements and those inside them, in source order. It does not enter expressions."""
+    for statement in block:
+        yield statement
+        for name in _block_fields(type(statement)):  # type: ignore[arg-type]
+            yield from statements_in(getattr(statement, name))
+
+
+@cache
+def _block_fields(kind: type[ast.AST]) -> list[str]:
+    return [f for f in kind._fields if f in ("body", "handlers", "orelse", "finalbody", "cases")]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from migrate.errors import UnreadableFile
-from migrate.source.module import parse
+from migrate.source.parsing import parse
 
 SUFFIX = ".ipynb"
 CELLS_SUFFIX = f"{SUFFIX}.py"
@@ -42,22 +42,18 @@ class Cell:
 
 
 def code_cells(text: str) -> list[Cell]:
-    import nbformat  # slow to import, and most projects have no notebook
-
     try:
-        notebook = nbformat.reader.reads(text)
-        if notebook.nbformat != 4:
+        notebook = json.loads(text)
+        if notebook.get("nbformat") != 4:
             raise UnreadableFile("it is not a version 4 notebook; save it with a current Jupyter")
         start, _ = dict(_members(text, 0))["cells"]
         spans = [dict(_members(text, first))["source"] for _, (first, _) in _members(text, start)]
         return [
-            Cell(number, str(cell.source), span)
-            for number, (cell, span) in enumerate(zip(notebook.cells, spans, strict=True), 1)
-            if cell.cell_type == "code"
+            Cell(number, "".join(cell["source"]), span)
+            for number, (cell, span) in enumerate(zip(notebook["cells"], spans, strict=True), 1)
+            if cell["cell_type"] == "code"
         ]
-    except UnreadableFile:
-        raise
-    except Exception as error:  # nbformat passes on whatever a wrong shape raises
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise UnreadableFile(f"it is not a valid notebook ({error!r:.100})") from None
 
 

@@ -1,15 +1,16 @@
 """The Python file that a codemod finds things in and edits."""
 
 import ast
+import copy
 import warnings
 from collections.abc import Callable
 from functools import cached_property, partial
 
 from migrate.errors import UnreadableFile
 from migrate.source import imports
-from migrate.source.module import parse
 from migrate.source.names import bound_name, source_module
 from migrate.source.notebook import CELLS_SUFFIX
+from migrate.source.parsing import parse
 from migrate.source.splice import SplicedModule
 
 
@@ -103,7 +104,8 @@ class PythonFile(SplicedModule):
             result = result._edited(partial(imports.add_imports, wanted=wanted))
         if result.text.startswith("\n") and not self.text.startswith("\n"):
             result = self._with_text(result.text.lstrip("\n"))
-        if not _compiles(result.tree) and _compiles(self.tree):
+        changed = ast.Module(result._changed(result.tree.body, self.text), [])
+        if not _compiles(changed) and _compiles(self.tree):
             raise UnreadableFile("its rewritten form does not compile")
         return result, deferred
 
@@ -148,6 +150,19 @@ class PythonFile(SplicedModule):
     def _orphans(self, result: "PythonFile") -> set[str]:
         lost = imports.used_names(self) - imports.used_names(result)
         return lost & {bound_name(alias) for alias in result.nodes(ast.alias)}
+
+    def _changed(self, block: list[ast.stmt], old: str) -> list[ast.stmt]:
+        """With `pass` for the functions and methods that `old` has too: each compiles by itself."""
+        found = list(block)
+        for index, node in enumerate(block):
+            if isinstance(node, ast.ClassDef):
+                found[index] = shortened = copy.copy(node)
+                shortened.body = self._changed(node.body, old)
+            elif isinstance(node, ast.FunctionDef):
+                lines = self.lines[self.first_line(node) - 1 : node.end_lineno]
+                if "".join(["\n", *lines]) in old:
+                    found[index] = ast.copy_location(ast.Pass(), node)
+        return found
 
     def _edited(self, edit: Callable[["PythonFile"], None]) -> "PythonFile":
         edit(self)

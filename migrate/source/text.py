@@ -11,13 +11,12 @@ from functools import lru_cache
 
 from migrate.errors import UnreadableFile
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ENDING = re.compile(r"\r\n|\r|\n")
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their endings. `str.splitlines` also splits at form feeds; Python does not."""
-    return _LINE.findall(text)
+    return io.StringIO(text, newline="").readlines()
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,9 @@ class StoredText:
         try:
             if path.endswith(".py"):
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-            return cls(data, encoding, _ENDING.sub("\n", data.decode(encoding)))
+            return cls(
+                data, encoding, data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+            )
         except (SyntaxError, LookupError, UnicodeError) as error:
             raise UnreadableFile(f"it is not valid {encoding} text ({error})") from None
 

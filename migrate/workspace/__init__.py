@@ -4,8 +4,11 @@ import copy
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import translate
+from functools import lru_cache
+from glob import has_magic
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +27,20 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+@lru_cache(maxsize=1024)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
+    if all(one[:1] == "*" and not has_magic(one[1:]) for one in patterns) and patterns:
+        return methodcaller("endswith", tuple(one[1:] for one in patterns))
+    return re.compile("|".join(map(translate, patterns))).match
+
+
 class Workspace:
     def __init__(self, root: Path, listing: Listing) -> None:
         self.root = root
         self.not_entered = listing.not_entered
         self.unreadable: dict[str, UnreadableFile] = {}
-        self.revision = 0
-        """Grows with every edit, so that derived facts know when they are stale."""
+        self.written: list[str] = []
+        """The path of every edit, so that derived facts know what is stale."""
         self.step = 0
         """Edits with the same number make one entry in a file's history."""
         self.derived: dict[tuple[str, ...], Any] = {}
@@ -49,8 +59,12 @@ class Workspace:
         other = copy.copy(self)
         other._earlier, other._edited, other._history = self._earlier | self._edited, {}, {}
         other._on_disk, other._paths = set(self._paths), dict(self._paths)
-        other._is_frozen = frozen
+        other._is_frozen, other.written = frozen, []
         return other
+
+    @property
+    def revision(self) -> int:
+        return len(self.written)
 
     @property
     def paths(self) -> list[str]:
@@ -58,8 +72,7 @@ class Workspace:
 
     def matching(self, *patterns: str) -> list[str]:
         """Paths that match a shell pattern, in which `*` also crosses folders."""
-        matches = re.compile("|".join(map(translate, patterns))).match
-        return sorted(filter(matches, self._paths))
+        return sorted(filter(_matcher(patterns), self._paths))
 
     def take_in(self, path: str) -> None:
         """Add a file on disk that the listing lacks."""
@@ -149,7 +162,7 @@ class Workspace:
         history = self._history.setdefault(path, [])
         authors = history.pop().codemods if history and history[-1].step == self.step else ()
         history.append(Revision(self.step, tuple(dict.fromkeys((*authors, author))), text))
-        self.revision += 1
+        self.written.append(path)
 
     def revert(self, path: str) -> None:
         self.write(path, self.original(path), "")
@@ -184,7 +197,8 @@ class Workspace:
         limit = MAX_NOTEBOOK_BYTES if path.endswith(".ipynb") else MAX_FILE_BYTES
         try:
             with (self.root / path).open("rb") as file:
-                data = file.read(limit + 1)
+                # Asking for the whole limit would allocate it.
+                data = file.read(min(limit, os.fstat(file.fileno()).st_size) + 1)
         except OSError as error:
             raise UnreadableFile(error.strerror or str(error)) from None
         if len(data) > limit:

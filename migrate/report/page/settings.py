@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from migrate.errors import UnreadableFile
 from migrate.plan import ConfigChange
 from migrate.report.page.blame import Narrow
-from migrate.source.module import parse
+from migrate.source.parsing import parse
 
 _Authors = dict[str, set[str]]
 
