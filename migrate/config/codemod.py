@@ -2,15 +2,16 @@
 
 import ast
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from migrate.codemod import Codemod
 from migrate.config.branches import Branches, Rewrite
 from migrate.config.editor import Edited, Editor
 from migrate.config.handwritten import Handwritten
-from migrate.config.hierarchy import settle_shared_keys
+from migrate.config.hierarchy import families, settle_shared_keys
 from migrate.config.loader import Loaded
 from migrate.config.resolved import Config
 from migrate.config.session import Session, as_configs, config_paths
@@ -38,11 +39,30 @@ class _Engine:
     id: ClassVar[str] = ENGINE
 
 
+class _Change(NamedTuple):
+    path: str
+    before: str
+    after: str
+    authors: list[ConfigCodemod]
+
+
 def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> None:
     session, everything = Session.of(context), config_paths(context)
-    files, _ = session.load_all([path for path in everything if context.selected(path)])
-    configs = as_configs(files)
+    session.judging.update(one.id for one in codemods if one.safety is not Safety.SAFE)
+    waiting = deque(families(session.load_all(list(filter(context.selected, everything)))[0]))
+    changes: list[_Change] = []
+    while waiting:  # each family is let go as soon as it is done
+        changes += _migrate(waiting.popleft(), codemods, context)
+    # Only now, so that a codemod which reads other configs finds them all in one form.
+    for change in changes:
+        _write(change, context)
+
+
+def _migrate(
+    files: dict[str, Loaded], codemods: Sequence[ConfigCodemod], context: Context
+) -> list[_Change]:
     authors: dict[str, list[ConfigCodemod]] = {path: [] for path in files}
+    session, configs = Session.of(context), as_configs(files)
     for path, config in configs.items():
         session.first.setdefault(path, files[path])
         session.trails[path].begin(config)
@@ -50,8 +70,6 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
     handwritten = {path: Handwritten(config, files[path]) for path, config in configs.items()}
     failed: set[str] = set()
     for codemod in codemods:
-        if codemod.safety is not Safety.SAFE:
-            session.judging.add(codemod.id)
         with context.acting_as(codemod):
             for path, config in configs.items():
                 if path in failed:
@@ -66,16 +84,23 @@ def run_config_codemods(codemods: Sequence[ConfigCodemod], context: Context) -> 
                     authors[path].append(codemod)
     for path in files:
         session.trails[path].end()
-    if any(authors.values()) or any(file.file.source.conditions for file in files.values()):
-        settle_shared_keys(files, configs)
-        usable = {path: file for path, file in files.items() if path not in failed}
-        edited = _edit(usable, configs, partial(_rewrite_case, codemods, context), context)
-        for path, result in edited.items():
-            credited = _credited(files[path], result.loaded, authors, session)
-            credited = credited or next(filter(None, authors.values()), [codemods[0]])
-            _write(files[path], result.loaded, credited, context)
-        current = (result.loaded for result in edited.values())
-        session.loader.forget_others(edited, [*session.first.values(), *current])
+    if not any(authors[path] or file.file.source.conditions for path, file in files.items()):
+        return []
+    settle_shared_keys(files, configs)
+    usable = {path: file for path, file in files.items() if path not in failed}
+    edited = _edit(usable, configs, partial(_rewrite_case, codemods, context), context)
+    kept = [*map(session.first.__getitem__, files), *(one.loaded for one in edited.values())]
+    session.loader.forget_others(edited, kept)
+    anyone = next(filter(None, authors.values()), [codemods[0]])
+    return [
+        _Change(
+            path,
+            files[path].file.source.stored,
+            new.loaded.file.source.stored,
+            _credited(files[path], new.loaded, authors, session) or anyone,
+        )
+        for path, new in edited.items()
+    ]
 
 
 def _rewrite_case(
@@ -160,13 +185,12 @@ def _report_arms(
             context.report(Safety.REVIEW, old.path, 1, message, fix)
 
 
-def _write(old: Loaded, new: Loaded, authors: list[ConfigCodemod], context: Context) -> None:
-    before, after = old.file.source.stored, new.file.source.stored
-    for codemod in authors if before != after else ():
-        with context.acting_as(codemod), context.guarding(old.path):
+def _write(change: _Change, context: Context) -> None:
+    for codemod in change.authors if change.before != change.after else ():
+        with context.acting_as(codemod), context.guarding(change.path):
             # The workspace credits whoever changes the text, so each author changes it.
-            context.write(old.path, before)
-            context.write(old.path, after)
+            context.write(change.path, change.before)
+            context.write(change.path, change.after)
 
 
 def _credited(

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from migrate.config.trail import Address, Trail, parts, walk
+from migrate.config.trail import Address, Trail, parts
+from migrate.config.values import same
 
 Kind = Literal["added", "removed", "changed", "moved"]
 _KINDS: dict[str, Kind] = {"dictionary_item_added": "added", "dictionary_item_removed": "removed"}
 _ORDER = "(order of steps)"
+_ABSENT = object()
 
 
 class Difference(NamedTuple):
@@ -22,25 +24,23 @@ class Difference(NamedTuple):
 
 
 def differences(old: dict[str, Any], new: dict[str, Any], trail: Trail) -> Iterator[Difference]:
-    changed = {key for key in {**old, **new} if repr(old.get(key, ...)) != repr(new.get(key, ...))}
+    changed = {key for key in {**old, **new} if not same(old.get(key, ...), new.get(key, ...))}
     before, after = (
-        walk((), None, {key: value for key, value in one.items() if key in changed})
-        for one in (old, new)
+        _Side({key: value for key, value in one.items() if key in changed}) for one in (old, new)
     )
-    # A move is a value whose first address is not simply its parent's plus its own label.
-    moves: dict[Address, Address] = {}
-    for address, mark in trail.marks.items():
-        parent = trail.mark(address[:-1]).first if len(address) > 1 else ()
-        follows_parent = parent is not None and mark.first == (*parent, address[-1])
-        if mark.first in before and address in after and not follows_parent:
-            moves[address] = mark.first or ()
-    left, entered = set(moves.values()), set(moves)
-    left -= {first for now, mark in trail.marks.items() if (first := mark.first) == now}
+    moves = {
+        now: first
+        for now, first in trail.moves().items()
+        if before.at(first) is not _ABSENT and after.at(now) is not _ABSENT
+    }
+    stayed = {now for now, mark in trail.marks.items() if mark.first == now and now not in moves}
+    before.leave_out(set(moves.values()) - stayed)
+    after.leave_out(set(moves))
 
     for new_root, old_root in [((), ()), *moves.items()]:
-        was, now = before[old_root].value, after[new_root].value
+        was, now = before.at(old_root), after.at(new_root)
         if new_root:
-            whole = parts(was) is None or parts(now) is None
+            whole = before.parts(old_root) is None or after.parts(new_root) is None
             texts = (repr(was), repr(now)) if whole else (None, None)
             if old_root != new_root or texts[0] != texts[1]:
                 kind: Kind = "moved" if old_root != new_root else "changed"
@@ -48,7 +48,7 @@ def differences(old: dict[str, Any], new: dict[str, Any], trail: Trail) -> Itera
                 yield Difference(kind, old_root, new_root, texts[0], texts[1], codemod)
             if whole:
                 continue
-        trees = _tree(was, old_root, left), _tree(now, new_root, entered)
+        trees = _trees(before, old_root, after, new_root)
         for kind, tail, old_text, new_text in _compare(json.dumps(trees)):
             old_key = None if kind == "added" else (*old_root, *tail)
             new_key = None if kind == "removed" else (*new_root, *tail)
@@ -56,13 +56,61 @@ def differences(old: dict[str, Any], new: dict[str, Any], trail: Trail) -> Itera
             yield Difference(kind, old_key, new_key, old_text, new_text, codemod)
 
 
-def _tree(value: Any, address: Address, without: set[Address]) -> Any:
-    """Nested dicts of reprs: steps are keyed by label, and what moved is left out."""
-    inside = parts(value)
-    if inside is None or (address and not inside):
-        return repr(value)
-    kept = (part for part in inside if (*address, part[0]) not in without)
-    return {label: _tree(item, (*address, label), without) for label, _, item in kept}
+class _Side:
+    """The old or the new config, taken apart only as far as it is looked into."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self._config = config
+        self._parts: dict[Address, dict[str, Any] | None] = {}
+        self._moved: set[Address] = set()
+        self._around_moved: set[Address] = set()
+
+    def at(self, address: Address) -> Any:
+        if not address:
+            return self._config
+        return (self.parts(address[:-1]) or {}).get(address[-1], _ABSENT)
+
+    def parts(self, address: Address) -> dict[str, Any] | None:
+        if address not in self._parts:
+            inside = parts(self.at(address))
+            self._parts[address] = None if inside is None else {at: v for at, _, v in inside}
+        return self._parts[address]
+
+    def leave_out(self, moved: set[Address]) -> None:
+        self._moved = moved
+        self._around_moved = {one[:end] for one in moved for end in range(len(one))}
+
+    def is_whole(self, address: Address) -> bool:
+        return address not in self._around_moved
+
+    def kept(self, address: Address) -> list[str] | None:
+        """The labels of the parts that did not move; None for what is compared as a whole."""
+        inside = self.parts(address)
+        if inside is None or (address and not inside):
+            return None
+        if self.is_whole(address):
+            return list(inside)
+        return [label for label in inside if (*address, label) not in self._moved]
+
+    def tree(self, address: Address) -> Any:
+        """Nested dicts of reprs: steps are keyed by label, and what moved is left out."""
+        if (labels := self.kept(address)) is None:
+            return repr(self.at(address))
+        return {label: self.tree((*address, label)) for label in labels}
+
+
+def _trees(before: _Side, old: Address, after: _Side, new: Address) -> tuple[Any, Any]:
+    """Both trees without their equal parts, so that configs which change alike share a result."""
+    if before.is_whole(old) and after.is_whole(new) and same(before.at(old), after.at(new)):
+        return "", ""
+    olds, news = before.kept(old), after.kept(new)
+    if olds is None or news is None:
+        return before.tree(old), after.tree(new)
+    pairs = {at: _trees(before, (*old, at), after, (*new, at)) for at in olds if at in news}
+    equal = {at for at, pair in pairs.items() if pair == ("", "") and not at.startswith("[")}
+    was = {a: pairs[a][0] if a in pairs else before.tree((*old, a)) for a in olds if a not in equal}
+    now = {a: pairs[a][1] if a in pairs else after.tree((*new, a)) for a in news if a not in equal}
+    return was, now
 
 
 class _Steps:

@@ -114,7 +114,12 @@ class Editor:
     def _follow_uses(self, old: Loaded, intended: dict[str, Any], own: dict[str, Any]) -> set[str]:
         """Give a variable the value that its uses now need, so that they can still name it."""
         file, variables, followed = old.file, _variables(old), set()
-        found = {key: list(_uses(key, value, old)) for key, value in own.items()}
+        reading = {name for one in file.statements if one.reads for name in one.writes}
+        found = {
+            key: list(_uses(key, value, old))
+            for key, value in own.items()
+            if key in reading or value is not file.own.get(key)
+        }
         for statement in reversed(file.statements):
             name = statement.assigned
             if name is None or name not in own or not variables[name]:
@@ -181,7 +186,7 @@ def _uses(key: object, value: Any, loaded: Loaded) -> Iterator[tuple[str, Any]]:
     stack = [(key, value)]
     while stack:
         key, value = stack.pop()
-        origin = origin_of(value) or origin_of(key)
+        origin = getattr(value, "origin", None) or getattr(key, "origin", None)
         if origin and isinstance(origin.node, ast.Name) and origin.source is loaded.file.source:
             yield origin.node.id, value
             if origin.node.id in loaded.file.own:

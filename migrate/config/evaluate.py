@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -15,17 +16,20 @@ from migrate.config.source import ConfigError, Source, names_in
 from migrate.config.values import (
     DELETE,
     SEQUENCES,
+    TRACKED,
     Fixed,
     Items,
     Origin,
     Section,
     clone,
     origin_of,
+    take_over_notes,
     tracked,
 )
 from migrate.source.python import PythonFile
 
-_SCALARS = frozenset((str, int, float, bool, type(None)))
+_BASE_WORD = re.compile(r"_base_\b")
+_UNTRACKED = (bool, type(None))
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class Evaluated:
 def base_statements(source: Source) -> list[ast.stmt]:
     """The statements that build `_base_`. In mmengine's configs, others read the bases by it."""
     found: list[ast.stmt] = []
+    if not _BASE_WORD.search(source.text):
+        return found
     lines = [number for number, line in enumerate(source.lines, 1) if BASE in line]
     for statement in source.statements:
         is_mentioned = any(statement.lineno <= at <= (statement.end_lineno or at) for at in lines)
@@ -150,8 +156,7 @@ def evaluate(source: Source, inherited: Section) -> Evaluated:
             elif name != BASE:
                 origin = origins.get(name)
                 line = origin.node.lineno if origin else line
-                runner.measured(value)
-                own[tracked(name, origin)] = freeze(value, origin, inherited)
+                own[tracked(name, origin)] = freeze(runner.measured(value), origin, inherited)
         line = 1
         resolved = merge(own, inherited, source)
     except (*FAULTS, RecursionError) as error:
@@ -162,12 +167,15 @@ def evaluate(source: Source, inherited: Section) -> Evaluated:
 def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
     """A copy that shares nothing, in which each part knows the expression that put it there."""
     result: Any
-    if type(value) in _SCALARS:
-        return tracked(value, origin)
     if isinstance(value, dict):
-        result = Section(
-            {key: freeze(item, origin_of(key), inherited) for key, item in value.items()}
-        )
+        result = Section(value)
+        for key, item in value.items():
+            if kind := TRACKED.get(type(item)):  # `tracked`, without the call
+                if place := getattr(key, "origin", None):
+                    result[key] = item = kind(item)
+                    item.origin = place
+            elif type(item) not in _UNTRACKED:
+                result[key] = freeze(item, origin_of(key), inherited)
     elif isinstance(value, SEQUENCES):
         literal = getattr(value, "literal", None)
         nodes = literal.node.elts if literal else ()
@@ -175,7 +183,10 @@ def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
         if literal and len(nodes) == len(value):
             slots = [Origin(literal.source, n, literal.node, i) for i, n in enumerate(nodes)]
         result = (Items if isinstance(value, list) else Fixed)(
-            [freeze(item, slot, inherited) for item, slot in zip(value, slots, strict=True)]
+            [
+                tracked(item, slot) if type(item) in TRACKED else freeze(item, slot, inherited)
+                for item, slot in zip(value, slots, strict=True)
+            ]
         )
     elif isinstance(value, BaseReference):
         return freeze(value.resolve(inherited), origin, inherited)
@@ -189,9 +200,11 @@ def freeze(value: Any, origin: Origin | None, inherited: Section) -> Any:
 
 def merge(own: dict[Any, Any], base: dict[Any, Any], source: Source | None) -> Section:
     """Lay `own` over `base` as mmcv and mmengine do. `_delete_` is left out of the result."""
+    if not base and isinstance(own, Section) and not _deletes(own):
+        return own
     result = Section(base)
     if isinstance(own, Section):
-        result.__dict__.update(own.__dict__)
+        take_over_notes(result, own)
     for key, value in own.items():
         if key == DELETE:
             continue
@@ -201,7 +214,8 @@ def merge(own: dict[Any, Any], base: dict[Any, Any], source: Source | None) -> S
             if not isinstance(under, dict):
                 raise Refused(f"its dict `{key}` overrides a value that is none, without {DELETE}")
             value = merge(value, under, source)
-            value.replaces_in = source if replaces else None
+            if replaces:
+                value.replaces_in = source
         result[key] = value
     if not base:
         return result
@@ -211,6 +225,15 @@ def merge(own: dict[Any, Any], base: dict[Any, Any], source: Source | None) -> S
     result.clear()
     result.update(entries)
     return result
+
+
+def _deletes(section: dict[Any, Any]) -> bool:
+    sections = [section]
+    for one in sections:
+        if DELETE in one:
+            return True
+        sections += [value for value in one.values() if isinstance(value, dict)]
+    return False
 
 
 def _cause(error: Exception) -> str:

@@ -182,9 +182,11 @@ class Evaluator(ABC):
 
     def _Constant(self, node: ast.Constant) -> Any:
         value = node.value
-        if isinstance(value, str) and "{{" in value and _BASE_REFERENCE.search(value):
+        if type(value) is not str:
+            return value
+        if "{{" in value and _BASE_REFERENCE.search(value):
             raise Refused("it has `{{_base_...}}` inside a string")
-        if isinstance(value, str) and OPEN in value:
+        if OPEN in value:
             raise Refused(f"it has the character {OPEN} in a string")
         return value
 
@@ -225,13 +227,16 @@ class Evaluator(ABC):
     _Tuple = _List
 
     def _section(self, node: ast.expr, entries: list[tuple[Any, ast.expr]]) -> Section:
-        result = Section()
-        result.literal = Origin(self.source, node)
+        result, source = Section(), self.source
+        result.literal = Origin(source, node)
         for index, (key, child) in enumerate(entries):
+            value = self.value(child)
             if key is ...:
-                result.update(self.settled(self.measured(self.value(child)), "spreads"))
+                result.update(self.settled(self.measured(value), "spreads"))
+            elif self.pure:  # only its value is asked for
+                result[key] = value
             else:
-                result[tracked(key, Origin(self.source, child, node, index))] = self.value(child)
+                result[tracked(key, Origin(source, child, node, index))] = value
         return result
 
     def _Dict(self, node: ast.Dict) -> Any:
@@ -244,7 +249,7 @@ class Evaluator(ABC):
         if is_dict_call(node) and "dict" not in self.names:
             if len(node.args) > 1:
                 raise Refused("it passes `dict` several arguments")
-            return self._section(node, [*((..., part) for part in node.args), *entries])
+            return self._section(node, [(..., node.args[0]), *entries] if node.args else entries)
         if isinstance(callee, ast.Name) and not (
             callee.id in self.names or callee.id in operations.BUILT_IN
         ):

@@ -11,6 +11,21 @@ from migrate.config.resolved import overlay
 from migrate.config.values import Section, clone, nested
 
 
+def families(files: Mapping[str, Loaded]) -> list[dict[str, Loaded]]:
+    """The files in groups that have no base in common, and so can be migrated one after another."""
+    relatives: dict[str, set[str]] = {}
+    for path, file in files.items():
+        groups = [relatives[base.path] for base in file.bases]
+        largest = max(groups, key=len, default=set())
+        for other in {path}.union(*(one for one in groups if one is not largest)):
+            relatives[other] = largest
+            largest.add(other)
+    found: dict[int, dict[str, Loaded]] = defaultdict(dict)
+    for path, file in files.items():
+        found[id(relatives[path])][path] = file
+    return list(found.values())
+
+
 def settle_shared_keys(files: Mapping[str, Loaded], intended: Mapping[str, dict[str, Any]]) -> None:
     """Leave each contested key with one base, which takes over what its users agree on.
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from migrate.config.data_files import SUFFIXES, DataSource
@@ -51,6 +52,16 @@ class Loaded:
         return vocabulary().is_complete(self.file.resolved)
 
 
+@dataclass
+class _Versions:
+    """The texts that one file has had, and what each gave on top of its bases."""
+
+    sources: dict[str, Source] = field(default_factory=dict)
+    loaded: dict[tuple[Source, tuple[Loaded, ...]], Loaded | ConfigError] = field(
+        default_factory=dict
+    )
+
+
 class Loader:
     """Evaluates each text once for as long as it and its bases stay the same."""
 
@@ -62,9 +73,9 @@ class Loader:
     ) -> None:
         """With a `workspace`, links are followed."""
         self._read, self._workspace = read, workspace
-        self._sources: dict[tuple[str, str], Source] = sharing._sources if sharing else {}
-        self._loaded: dict[tuple[Source, tuple[Loaded, ...]], Loaded | ConfigError]
-        self._loaded = sharing._loaded if sharing else {}
+        self._versions: dict[str, _Versions] = (
+            sharing._versions if sharing else defaultdict(_Versions)
+        )
 
     def load(self, path: str) -> Loaded:
         return self._load(path, (), {})
@@ -96,32 +107,28 @@ class Loader:
         return done[path]
 
     def source(self, path: str, text: str) -> Source:
-        if (path, text) not in self._sources:
-            self._sources[path, text] = (DataSource if path.endswith(SUFFIXES) else Source)(
-                path, text
-            )
-        return self._sources[path, text]
+        sources = self._versions[path].sources
+        if text not in sources:
+            sources[text] = (DataSource if path.endswith(SUFFIXES) else Source)(path, text)
+        return sources[text]
 
     def forget_others(self, paths: Iterable[str], kept: Iterable[Loaded]) -> None:
         """Free the evaluations of these files, but for `kept`: an old text has a large tree."""
         links = {link for one in kept for link in one.chain}
-        sources, stale = {link.file.source for link in links}, set(paths)
-        for name in [n for n, one in self._sources.items() if n[0] in stale and one not in sources]:
-            del self._sources[name]
-        for key in [
-            k for k, one in self._loaded.items() if k[0].path in stale and one not in links
-        ]:
-            del self._loaded[key]
+        sources = {link.file.source for link in links}
+        for known in (self._versions[path] for path in paths):
+            known.sources = {text: one for text, one in known.sources.items() if one in sources}
+            known.loaded = {key: one for key, one in known.loaded.items() if one in links}
 
     def link(self, source: Source, bases: tuple[Loaded, ...]) -> Loaded:
-        if (source, bases) not in self._loaded:
+        loaded = self._versions[source.path].loaded
+        if (source, bases) not in loaded:
             try:
                 file = evaluate(source, inherit(source, bases))
-                self._loaded[source, bases] = Loaded(source.path, bases, file)
+                loaded[source, bases] = Loaded(source.path, bases, file)
             except ConfigError as error:
-                self._loaded[source, bases] = error
-        result = self._loaded[source, bases]
-        if isinstance(result, ConfigError):
+                loaded[source, bases] = error
+        if isinstance(result := loaded[source, bases], ConfigError):
             raise result
         return result
 

@@ -38,6 +38,8 @@ def agrees(resolved: Any, intended: Any) -> bool:
     """Whether they are the same, apart from keys that spell out what `intended` implies."""
     if not (isinstance(resolved, dict) and isinstance(intended, dict)):
         return same(resolved, intended)
+    if resolved == intended and repr(resolved) == repr(intended):
+        return True
     expected = {**getattr(intended, "implied", {}), **intended}
     return intended.keys() <= resolved.keys() <= expected.keys() and all(
         agrees(item, expected[key]) for key, item in resolved.items()

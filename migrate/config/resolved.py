@@ -14,6 +14,7 @@ from migrate.config.values import (
     origin_of,
     renamed_key,
     stored_key,
+    take_over_notes,
 )
 from migrate.plan import Safety
 
@@ -39,8 +40,15 @@ class Config(Section):
     The methods take dotted keys such as `"data.train.pipeline"`.
     """
 
-    def __init__(self, path: str, values: dict[str, Any], variables: Container[str] = ()) -> None:
-        super().__init__(clone(values))
+    def __init__(
+        self,
+        path: str,
+        values: dict[str, Any],
+        variables: Container[str] = (),
+        *,
+        shared: bool = False,
+    ) -> None:
+        super().__init__(values if shared else clone(values))
         self.path = path
         self.is_fragment = False
         """It is a base that holds only part of a config, such as a schedule."""
@@ -130,7 +138,7 @@ def overlay(section: dict[Any, Any], values: dict[Any, Any]) -> None:
     """Lay `values` over `section` in place, as a child config would."""
     if getattr(values, "replaces_in", None) and isinstance(section, Section):
         section.clear()
-        section.__dict__.update(values.__dict__)
+        take_over_notes(section, values)
     for key, value in values.items():
         if isinstance(value, dict) and isinstance(section.get(key), dict):
             overlay(section[key], value)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from migrate.config.diff import Difference, differences
-from migrate.config.environment import Expression
+from migrate.config.environment import OPEN, Expression
 from migrate.config.gate import rejected_by_mmengine
 from migrate.config.loader import Loaded, MissingBase, PackageBase
 from migrate.config.session import Session, config_paths
@@ -62,7 +62,7 @@ def _report_unevaluable(path: str, error: ConfigError, context: Context) -> None
 def _report_undecided(old: Loaded, context: Context) -> None:
     """Most values are only moved. For some, the conversion had to know what they are."""
     settings = {k: v for k, v in old.file.own.items() if Session.of(context).is_setting(k)}
-    for section in nested(settings):
+    for section in nested(settings) if OPEN in repr(settings) else ():
         for key, value in section.items() if isinstance(section, dict) else ():
             if isinstance(value, Expression) and key in vocabulary().DECIDING_KEYS:
                 message = f"`{key}` is `{value.code}`, so it was migrated without its value"
@@ -74,6 +74,8 @@ def _report_undecided(old: Loaded, context: Context) -> None:
 
 def _report_moved_templates(old: Loaded, new: Loaded, context: Context) -> None:
     """The loaders fill in `{{fileDirname}}` and its kin for the file that they stand in."""
+    if "{{" not in new.file.source.text:
+        return
     was, now = (
         {
             name
@@ -157,11 +159,8 @@ def _settings(
     """Both configs without variables that are copies of a setting, or only followed one."""
     touched = {address[0] for address in (*trail.marks, *trail.removed)}
     touched |= {mark.first[0] for mark in trail.marks.values() if mark.first}
-    used = repr([value for key, value in old.items() if session.is_setting(key)])
-    hidden = {
-        key
-        for key, value in old.items()
-        if not session.is_setting(key)
-        and (key not in touched or (isinstance(value, list) and repr(value) in used))
-    }
+    variables = {key: value for key, value in old.items() if not session.is_setting(key)}
+    lists = {key: repr(v) for key, v in variables.items() if key in touched and isinstance(v, list)}
+    used = repr([value for key, value in old.items() if key not in variables]) if lists else ""
+    hidden = (variables.keys() - touched) | {key for key in lists if lists[key] in used}
     return [{key: value for key, value in one.items() if key not in hidden} for one in (old, new)]

@@ -69,9 +69,10 @@ def _data_configs(scan: Context) -> list[str]:
     return data_configs(scan.workspace, scan.project.scope)
 
 
-def as_configs(files: dict[str, Loaded]) -> dict[str, Config]:
+def as_configs(files: dict[str, Loaded], shared: bool = False) -> dict[str, Config]:
     configs = {
-        path: Config(path, file.file.resolved, _variables(file)) for path, file in files.items()
+        path: Config(path, file.file.resolved, _variables(file), shared=shared)
+        for path, file in files.items()
     }
     for path, file in files.items():
         for link in file.chain[:-1]:
@@ -86,6 +87,9 @@ def _variables(file: Loaded) -> set[str]:
     return {name for link in file.chain for one in link.file.statements for name in one.reads}
 
 
-def resolved_configs(context: Context) -> dict[str, Config]:
-    """Every config that can be evaluated, as it now reads. Changing these changes no file."""
-    return as_configs(Session.of(context).load_all(config_paths(context))[0])
+def resolved_configs(context: Context, *, shared: bool = False) -> dict[str, Config]:
+    """Every config that can be evaluated, as it now reads. Changing these changes no file.
+
+    `shared` saves copying their values, which must then only be read.
+    """
+    return as_configs(Session.of(context).load_all(config_paths(context))[0], shared)

@@ -9,6 +9,8 @@ import tokenize
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from migrate.config.environment import Expression
@@ -18,9 +20,10 @@ from migrate.config.overrides import NOTHING
 from migrate.config.printer import Kept, Printer
 from migrate.config.render import Renderer
 from migrate.config.resolved import Rewording
-from migrate.config.source import Source
-from migrate.config.values import SEQUENCES, Origin, Section, nested, origin_of, same
+from migrate.config.source import Source, names_in
+from migrate.config.values import SEQUENCES, Origin, Section, nested, same
 
+#: Their parts have origins of their own.
 _WRITTEN_OUT = (ast.Constant, ast.List, ast.Dict, ast.Tuple, ast.Call)
 _DIRECTIVE = re.compile(r"#\s*(yapf|fmt|flake8|noqa|pylint|!|.*coding[:=]|.*copyright)", re.I)
 
@@ -111,11 +114,13 @@ class _Rewrite:
         for name, value in self.own.items():
             if name not in placed:
                 origins = [o for o in _origins(name, value) if o.source is self.source]
-                givers = [bisect_right(starts, origin.node.lineno) - 1 for origin in origins]
+                lines = dict.fromkeys([origin.node.lineno for origin in origins])
+                givers = [bisect_right(starts, line) - 1 for line in lines]
                 givers = [i for i in givers if type(self.statements[i].node) is not ast.FunctionDef]
                 index = next((i for i in givers if i in vacated), givers[0] if givers else previous)
                 # It must follow the variables that it can go on using.
-                used = {one.id for o in origins for one in _names_in(o.node)}
+                computed = {o.node for o in origins if not isinstance(o.node, _WRITTEN_OUT)}
+                used = set().union(*map(names_in, computed))
                 placed[name] = max([index, *(placed[one] for one in used & placed.keys())])
                 self.slots[placed[name]].append(name)
             previous = placed[name]
@@ -185,12 +190,11 @@ class _Rewrite:
     def _twin(self, name: str, index: int) -> Kept | None:
         """A new setting that repeats the one just written names it, as an author would."""
         earlier = self.slots[index][: self.slots[index].index(name)]
-        parts = [part for part in nested(self.own[name]) if isinstance(part, dict)]
-        if name in self.file.own or not parts or any(getattr(p, "literal", None) for p in parts):
+        if name in self.file.own or not (earlier and same(self.own[earlier[-1]], self.own[name])):
             return None
-        return (
-            Kept(earlier[-1]) if earlier and same(self.own[earlier[-1]], self.own[name]) else None
-        )
+        parts = [part for part in nested(self.own[name]) if isinstance(part, dict)]
+        is_new = parts and not any(getattr(part, "literal", None) for part in parts)
+        return Kept(earlier[-1]) if is_new else None
 
     def _lost_comments(self, written: dict[int, list[str]]) -> dict[int, list[str]]:
         """Comments from inside rewritten statements that found no other place stay above them."""
@@ -241,22 +245,14 @@ def _must_be_first(node: ast.stmt) -> bool:
 
 
 def _origins(key: object, value: Any) -> Iterator[Origin]:
-    yield from filter(None, (origin_of(key), origin_of(value)))
-    if isinstance(value, dict):
-        for pair in value.items():
-            yield from _origins(*pair)
-    elif isinstance(value, SEQUENCES):
-        for item in value:
-            yield from _origins(None, item)
-
-
-def _names_in(node: ast.expr) -> list[ast.Name]:
-    """The variables in an expression other than a display, whose parts have their own origins."""
-    if isinstance(node, ast.Name):
-        return [node]
-    if isinstance(node, _WRITTEN_OUT):
-        return []
-    return [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+    pending = [value, key]
+    while pending:
+        if origin := getattr(part := pending.pop(), "origin", None):
+            yield origin
+        if isinstance(part, dict):
+            pending += reversed([*chain.from_iterable(part.items())])
+        elif isinstance(part, SEQUENCES):
+            pending += reversed(part)
 
 
 def _heading(source: Source, node: ast.stmt) -> list[str]:
@@ -283,6 +279,7 @@ def _remark(source: Source, node: ast.stmt) -> str:
     return rest if rest.lstrip().startswith("#") else ""
 
 
+@lru_cache(maxsize=256)
 def _comments(text: str) -> list[str]:
     if "#" not in text:
         return []

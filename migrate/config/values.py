@@ -57,9 +57,10 @@ class Real(float):
 
 
 class Items(list[Any]):
-    origin: Origin | None = None
+    __slots__ = ("literal", "origin")
+    origin: Origin | None
     #: The display that built the container; `origin` may be a variable that names it.
-    literal: Origin | None = None
+    literal: Origin | None
 
 
 class Fixed(tuple[Any, ...]):
@@ -70,8 +71,9 @@ class Fixed(tuple[Any, ...]):
 class Section(dict[Any, Any]):
     """A dict of a config."""
 
-    origin: Origin | None = None
-    literal: Origin | None = None
+    __slots__ = ("__dict__", "literal", "origin")  # few need the `__dict__`
+    origin: Origin | None
+    literal: Origin | None
     #: The file in which `_delete_=True` made this dict replace the inherited one.
     replaces_in: Source | None = None
     implied: dict[str, Any] = {}
@@ -82,7 +84,7 @@ class Section(dict[Any, Any]):
         return self
 
 
-_TRACKED: dict[type, type] = {
+TRACKED: dict[type, type] = {
     **dict.fromkeys((str, Text, NewKey), Text),
     Expression: Expression,
     **dict.fromkeys((int, Integer), Integer),
@@ -96,7 +98,7 @@ def origin_of(value: object) -> Origin | None:
 
 def tracked(value: Any, origin: Origin | None) -> Any:
     """A scalar that remembers `origin`. None and booleans cannot; their key does."""
-    kind = _TRACKED.get(type(value))
+    kind = TRACKED.get(type(value))
     if kind is None or origin is None:
         return value
     result = kind(value)
@@ -110,14 +112,24 @@ def clone(value: Any) -> Any:
     if not isinstance(value, CONTAINERS):
         return value
     if isinstance(value, dict):
-        result = Section({key: clone(item) for key, item in value.items()})
-    elif isinstance(value, list):
-        result = Items([clone(item) for item in value])
+        result = Section(value)
+        for key, item in value.items():
+            if isinstance(item, CONTAINERS):
+                result[key] = clone(item)
     else:
-        result = Fixed([clone(item) for item in value])
+        items = [clone(item) if isinstance(item, CONTAINERS) else item for item in value]
+        result = Items(items) if isinstance(value, list) else Fixed(items)
     if type(value) is type(result):
-        result.__dict__.update(value.__dict__)
+        take_over_notes(result, value)
     return result
+
+
+def take_over_notes(container: Any, other: Any) -> None:
+    """Give a container what another of its kind remembers, besides its content."""
+    container.origin = getattr(other, "origin", None)
+    container.literal = getattr(other, "literal", None)
+    if isinstance(other, Section) and (other.replaces_in or other.implied):
+        container.replaces_in, container.implied = other.replaces_in, other.implied
 
 
 def derived(value: Any, old: Any, template: str) -> Any:
@@ -178,6 +190,8 @@ def same(left: Any, right: Any) -> bool:
         return True
     if not isinstance(left, CONTAINERS):
         return not isinstance(right, CONTAINERS) and repr(left) == repr(right)
+    if left == right and repr(left) == repr(right):
+        return True
     if isinstance(left, dict):
         return (
             isinstance(right, dict)
@@ -190,20 +204,20 @@ def same(left: Any, right: Any) -> bool:
 
 def nested(value: Any) -> Iterator[Any]:
     """A value and everything in it, parents first."""
-    yield value
-    if isinstance(value, CONTAINERS):
-        for item in list(value.values() if isinstance(value, dict) else value):
-            yield from nested(item)
+    pending = [value]
+    while pending:
+        yield (value := pending.pop())
+        if isinstance(value, CONTAINERS):
+            pending += reversed(value.values() if isinstance(value, dict) else value)
 
 
 def typed_dicts(value: Any) -> Iterator[Any]:
     """Every dict with a string `type` in a value, parents first. They may be edited meanwhile."""
-    if isinstance(value, dict):
-        if isinstance(value.get("type"), str):
-            yield value
-        value = value.values()
-    elif not isinstance(value, SEQUENCES):
-        return
-    for item in list(value):
-        if isinstance(item, CONTAINERS):
-            yield from typed_dicts(item)
+    pending = [value]
+    while pending:
+        if isinstance(value := pending.pop(), dict):
+            if isinstance(value.get("type"), str):
+                yield value
+            pending += reversed(value.values())
+        elif isinstance(value, SEQUENCES):
+            pending += reversed(value)

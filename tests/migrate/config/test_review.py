@@ -1,4 +1,4 @@
-from migrate.api import Safety, rename
+from migrate.api import ConfigCodemod, Safety, rename, resolved_configs, run_codemods
 from tests.helpers.configs import edit
 
 
@@ -153,18 +153,18 @@ def test_mmengine_cannot_take_an_arm_that_the_evaluator_did_not(tmp_path):
     assert not marker.exists()
 
 
-def test_mmengine_reads_each_link_of_a_diamond_once(tmp_path, monkeypatch):
+def test_mmengine_merges_a_setting_that_configs_share_once(tmp_path, monkeypatch):
     from mmengine.config import Config
 
     files, bases, loads, load = {}, [], [], Config.merge_from_dict
     for level in range(8):
         files |= {f"{side}{level}.py": f"_base_ = {bases}\n" for side in "ab"}
         bases = [f"a{level}.py", f"b{level}.py"]
-    files["top.py"] = f"_base_ = {bases}\nmodel = dict(n=1)\n"
+    files |= dict.fromkeys(["one.py", "two.py"], f"_base_ = {bases}\nmodel = dict(n=1)\n")
     monkeypatch.setattr(Config, "merge_from_dict", lambda *a, **k: loads.append(a) or load(*a, **k))
     context = edit(tmp_path, files, lambda c: "model" in c and c.put("model.n", 2))
-    assert context.workspace.changed() == ["configs/top.py"]
-    assert len(loads) == len(files)
+    assert context.workspace.changed() == ["configs/one.py", "configs/two.py"]
+    assert len(loads) == 1
 
 
 def test_a_path_relative_to_a_base_is_named_when_a_child_restates_it(tmp_path):
@@ -175,3 +175,29 @@ def test_a_path_relative_to_a_base_is_named_when_a_child_restates_it(tmp_path):
     context = edit(tmp_path, files, lambda c: c.put("steps", [c.take("data")]))
     (finding,) = context.located_findings()
     assert (finding.path, "{{fileDirname}}" in finding.message) == ("configs/far/c.py", True)
+
+
+def test_a_value_that_is_copied_and_also_stays_is_not_shown_as_moved(tmp_path):
+    def copy(config):
+        config["model"]["depth"] = 2
+        config["extra"] = dict(n=config["model"]["head"]["n"])
+
+    context = edit(tmp_path, {"a.py": "model = dict(head=dict(n=7))\n"}, copy)
+    assert rows(context) == {
+        ("added", None, "model.depth", None, "2", "step0"),
+        ("added", None, "extra", None, "{'n': 7}", "step0"),
+    }
+
+
+def test_a_codemod_reads_other_configs_as_they_were_before_its_pass(tmp_path):
+    seen = []
+
+    def rewrite(self, config, context):
+        seen.append([one["model"]["n"] for one in resolved_configs(context).values()])
+        config["model"]["n"] += 1
+
+    context = edit(tmp_path, dict.fromkeys(("a.py", "b.py"), "model = dict(n=1)\n"))
+    reader = type("Reader", (ConfigCodemod,), dict(id="reader", version="3.0", rewrite=rewrite))
+    run_codemods([reader()], context)
+    assert seen == [[1, 1], [1, 1]]
+    assert context.read("configs/b.py") == "model = dict(n=2)\n"
