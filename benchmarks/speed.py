@@ -4,6 +4,7 @@ Each measurement is a fresh process. What is compared shares one core at the sam
 machine whose speed drifts slows both sides alike.
 """
 
+import compileall
 import importlib.util
 import os
 import shutil
@@ -19,7 +20,7 @@ import click
 
 MIGRATE = (sys.executable, "-m", "migrate")
 PYUPGRADE = (sys.executable, "-m", "pyupgrade", "--py310-plus")
-PYUPGRADE_RUNS = 3  # to share the core for as long as the dry run takes
+PYUPGRADE_RUNS = 2  # to share the core for as long as the dry run takes
 COPIES = 10
 Command = tuple[str | Path, ...]
 
@@ -84,6 +85,8 @@ def main(project: Path, rounds: int, scale: bool, batch: bool) -> None:
     dry_run = (*MIGRATE, "upgrade", project, "--dry-run")
     if not importlib.util.find_spec("pyupgrade"):
         raise click.ClickException("install pyupgrade, which is the reference")
+    for package in ("migrate", "codemods"):  # as pip does, and has done for pyupgrade
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         for _ in range(rounds):
             references = [pyupgrade_on_copy(project, folder) for _ in range(PYUPGRADE_RUNS)]

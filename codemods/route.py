@@ -43,8 +43,8 @@ def _to_3(scan: Context, chosen: set[str]) -> list[Stage]:
             stages.append(Stage(copy, (*catalog.CODE_2, *second_hop)))
         stages.append(Stage(project, (catalog.RECOMPUTATION,)))
     # A script that starts its own ranks does the work of a fork's tools.
-    launchers = (replace(project, shape=Shape.FORK, scope=path) for path in _launchers(scan))
     if project.shape is Shape.PLUGIN:
+        launchers = (replace(project, shape=Shape.FORK, scope=path) for path in _launchers(scan))
         stages += [Stage(script, (catalog.DEVICES,)) for script in launchers]
     return [*stages, Stage(project, catalog.TO_3)]
 

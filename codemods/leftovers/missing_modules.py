@@ -79,8 +79,8 @@ def _missing_part(context: Context, file: PythonFile, alias: ast.alias, name: st
     for part in parts:
         inner = posixpath.normpath(f"{place}/{part}")
         if inner not in context.once(_importable):
-            is_there = part == "*" or part in context.once(_built) or _is_unlisted(context, inner)
-            return None if is_there or _defines(context, place, part) else part
+            is_there = part == "*" or part in context.once(_built) or _defines(context, place, part)
+            return None if is_there or _is_unlisted(context, inner) else part
         place = inner
     return None
 
@@ -93,8 +93,9 @@ def _is_compiled(context: Context, file: PythonFile, alias: ast.alias) -> bool:
     place = posixpath.dirname(file.path)
     inner = posixpath.join(place, alias.name)
     is_beside = statement.level == 1 and not statement.module and alias.name in context.once(_built)
-    is_python = inner in context.once(_importable) or _is_unlisted(context, inner)
-    return is_beside and not is_python and not _defines(context, place, alias.name)
+    if not is_beside or inner in context.once(_importable) or _is_unlisted(context, inner):
+        return False
+    return not _defines(context, place, alias.name)
 
 
 def _importable(context: Context) -> set[str]:
@@ -124,10 +125,11 @@ def _defines(context: Context, place: str, name: str) -> bool:
         return bool(paths)
     names = module.bindings()
     # `from . import kernel` in a package's own file binds the name only if that module exists.
-    is_bound = name in names and names[name] != f"{module.name}.{name}"
+    if name in names and names[name] != f"{module.name}.{name}":
+        return True
     is_defined = any(getattr(one, "name", "") == name for one in _definitions(module))
     is_open = "*" in names or "__getattr__" in names or module.calls_named("globals", "locals")
-    return bool(is_bound or is_defined or is_open or name.startswith("__"))
+    return bool(is_defined or is_open or name.startswith("__"))
 
 
 def _definitions(module: PythonFile) -> list[ast.stmt]:

@@ -80,7 +80,7 @@ def _is_idle(file: PythonFile, context: Context) -> bool:
 
 
 def _configs(context: Context) -> list[Config]:
-    return list(resolved_configs(context).values())
+    return list(resolved_configs(context, shared=True).values())
 
 
 def _no_config_has(context: Context, key: str) -> bool:

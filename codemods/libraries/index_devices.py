@@ -122,11 +122,13 @@ class IndexDevices(OwnCodeCodemod):
 
     def visit(self, file: PythonFile, context: Context) -> None:
         places = TensorPlaces(file)
+        makes_tensors = file.calls(*(f"torch.{name}" for name in FACTORIES))
+        if not makes_tensors and not file.mentions("cpu"):
+            return
         for node in file.nodes(ast.Subscript):
-            if Place.CPU in places.of(node.value):
+            if _may_be_tensor(node.slice) and Place.CPU in places.of(node.value):
                 for index in _device_indices(node, places):
                     file.replace(index, f"{_operand(file, index)}.cpu()")
-        makes_tensors = file.calls(*(f"torch.{name}" for name in FACTORIES))
         for call in file.nodes(ast.Call) if makes_tensors else ():
             for index in _indices_handed_over(file, call, places, context):
                 file.replace(index, f"{_operand(file, index)}.cpu()")
@@ -166,6 +168,12 @@ def _first_name(index: ast.expr) -> str | None:
     while isinstance(index, ast.Call) and isinstance(index.func, ast.Attribute):
         index = index.func.value
     return dotted(index)
+
+
+def _may_be_tensor(index: ast.expr) -> bool:
+    if isinstance(index, ast.Tuple):
+        return any(map(_may_be_tensor, index.elts))
+    return not isinstance(index, ast.Constant | ast.Slice)
 
 
 def _device_indices(node: ast.Subscript, places: TensorPlaces) -> list[ast.expr]:

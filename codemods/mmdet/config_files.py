@@ -34,7 +34,7 @@ def looks_like_config(path: str, file: PythonFile | None) -> bool:
     if any(isinstance(one, ast.ClassDef) or _tests_name(one) for one in body):
         return False
     sections = sum(_is_literal(assigned[name]) for name in _SECTIONS.intersection(assigned))
-    if sections and {"type", "policy"}.isdisjoint(key for key, _, _ in entries(file)):
+    if sections and not any(map(_states_type, body)):
         sections = 0
     imported = {name.partition(".")[0] for _, name in file.imported()}
     if imported & _LIBRARIES:
@@ -61,6 +61,16 @@ def stated_types(file: PythonFile) -> dict[str, int]:
         for key, value, line in entries(file)
         if key == "type" and isinstance(value, ast.Constant)
     }
+
+
+def _states_type(statement: ast.stmt) -> bool:
+    for node in ast.walk(statement):
+        match node:
+            case ast.keyword("type" | "policy") | ast.Assign([ast.Name("type" | "policy"), *_]):
+                return True
+            case ast.Dict(keys) if any(getattr(k, "value", 0) in ("type", "policy") for k in keys):
+                return True
+    return False
 
 
 def _is_literal(value: ast.expr | None) -> bool:

@@ -18,7 +18,7 @@ def rewritten_schedule(old: dict[str, Any], new: dict[str, Any]) -> list[dict[st
     """What decides the rate in each of two resolved configs; nothing if the policy stayed."""
     if not isinstance(old.get("lr_config"), dict) or old["lr_config"] == new.get("lr_config"):
         return []
-    return [_schedule(Config("", one).find) for one in (old, new)]
+    return [_schedule(Config("", one, shared=True).find) for one in (old, new)]
 
 
 def _schedule(at: Callable[[str], Any]) -> dict[str, Any]:

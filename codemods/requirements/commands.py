@@ -8,6 +8,7 @@ from codemods.requirements.formats import with_new_indexes, with_new_python
 from codemods.requirements.requirement import repinned_list
 from codemods.shared.shell import Command, Script, Word
 
+_VERBS = ("install", "create")
 _INSTALLER = re.compile(r"(?:.*[/\\])?(?:(pip[\d.]*|mim)|conda|mamba|micromamba)(?:\.exe)?")
 _TAKES_VALUE = re.compile(r"-[cnrfeipt]|--(?:name|channel|prefix|target|requirement|no-binary)")
 _BOUND = re.compile(r"(?:,?[<>]=?\d[\w.]*)+")
@@ -15,10 +16,10 @@ _IMAGE_TAG = re.compile(r"(?m)^(FROM +pytorch/pytorch:)[\d.]+-cuda[\d.]+-cudnn\d
 
 
 def install_commands(path: str, text: str, stack: Stack) -> str:
-    script = Script(path, text if "install" in text or "create" in text else "")
+    script = Script(path, text if any(verb in text for verb in _VERBS) else "", *_VERBS)
     for command in script.commands:
         for position, (tool, verb) in enumerate(pairwise(command.words)):
-            if verb.text in ("install", "create") and (found := _INSTALLER.fullmatch(tool.bare)):
+            if verb.text in _VERBS and (found := _INSTALLER.fullmatch(tool.bare)):
                 if script.is_prose and not all(map(_leads_command, command.words[:position])):
                     continue  # a sentence, whose other words are no packages
                 command.words = [_with_bound(word, text) for word in command.words]

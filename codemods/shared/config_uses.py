@@ -17,6 +17,7 @@ DATA_KEYS = ("train", "val", "test", "samples_per_gpu", "imgs_per_gpu", "workers
 #: Only a whole config has these.
 TELLTALES = ("lr_config", "optimizer_config", "checkpoint_config", "dist_params", "merge_from_dict")
 DICT_METHODS = ("copy", "items", "keys", "values", "update", "setdefault", "clear", "get", "pop")
+_LOADERS, _COPIERS = ("fromfile", "fromstring"), ("copy", "deepcopy", "compat_cfg")
 
 
 @dataclass(frozen=True)
@@ -129,12 +130,18 @@ class _Holders:
 
     def __init__(self, file: PythonFile, scan: Context, flow: _Flow) -> None:
         self.file, self.scan, self.flow = file, scan, flow
+        self._givers = {
+            *_LOADERS,
+            *_COPIERS,
+            *(one.rpartition(".")[2] for one in flow.return_config),
+        }
         self.known = {self._variable(node) for node in self._told() if dotted(node)}
+        parameters = {*CONFIG_NAMES, *(name for _, name in flow.given_config)}
         self.known |= {
             (function, parameter.arg)
             for function in file.nodes(ast.FunctionDef)
             for parameter in (*function.args.args, *function.args.kwonlyargs)
-            if self._receives(function, parameter.arg)
+            if parameter.arg in parameters and self._receives(function, parameter.arg)
         }
         assignments = file.nodes(ast.Assign)
         while found := [one for one in assignments if self.holds(one.value)]:
@@ -144,15 +151,17 @@ class _Holders:
 
     def expressions(self) -> list[ast.expr]:
         file = self.file
-        nodes = (*file.nodes(ast.Name), *file.nodes(ast.Attribute), *file.nodes(ast.Call))
+        names = {*CONFIG_NAMES, *(known.rpartition(".")[2] for _, known in self.known)}
+        nodes: list[ast.expr] = [one for one in file.nodes(ast.Name) if one.id in names]
+        nodes += [one for one in file.nodes(ast.Attribute) if one.attr in names]
+        nodes += file.calls_named(*self._givers)
         return sorted(filter(self.holds, nodes), key=file.span)
 
     def holds(self, node: ast.expr) -> bool:
-        match node:
-            case ast.Call(function, arguments):
-                return self._gives_config(function, arguments)
-            case ast.IfExp():
-                return self.holds(node.body) or self.holds(node.orelse)
+        if isinstance(node, ast.Call):
+            return last_name(node.func) in self._givers and self._gives_config(node.func, node.args)
+        if isinstance(node, ast.IfExp):
+            return self.holds(node.body) or self.holds(node.orelse)
         name = last_name(node)
         if name in CONFIG_NAMES and self._names_count and self._comes_from_outside(node):
             return True
@@ -203,14 +212,12 @@ class _Holders:
 
     def _gives_config(self, function: ast.expr, arguments: list[ast.expr]) -> bool:
         match function, arguments:
-            case ast.Attribute(kind, "fromfile" | "fromstring"), _:
+            case ast.Attribute(kind, method), _ if method in _LOADERS:
                 return (self.file.qualified(kind) or dotted(kind) or "").endswith("Config")
             case ast.Attribute(source, "copy"), []:
                 return self.holds(source)
-            case _, [source] if last_name(function) in ("copy", "deepcopy", "compat_cfg"):
+            case _, [source] if last_name(function) in _COPIERS:
                 return self.holds(source)
-        if not any(one.endswith(f".{last_name(function)}") for one in self.flow.return_config):
-            return False
         callee = self._callee(function)
         return callee is not None and _title(*callee) in self.flow.return_config
 

@@ -4,18 +4,24 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from migrate.api import PythonFile, dotted
+from migrate.api import PythonFile
 
 Successor = Callable[[str], str | None]
-_WORD = re.compile(r"\b(?!(?:int|float|long|bool)\(\))\w+")  # `x.float()` is not `np.float`
 
 
 def may_use(file: PythonFile, names: Iterable[str]) -> bool:
     """A quick look at the text: a use says the name's last part, and its package."""
-    words = set(_WORD.findall(file.text))
-    return any(
-        name.rpartition(".")[2] in words and name.partition(".")[0] in words for name in names
-    )
+    text = file.text
+    parts = [name.split(".") for name in names]
+    said = {first for first in {one[0] for one in parts} if first in text}
+    endings = {one[-1] for one in parts if one[0] in said}
+    return any(last in text and _says(last, text) for last in endings)
+
+
+def _says(word: str, text: str) -> bool:
+    """`x.float()` is not `np.float`."""
+    not_called = r"(?!\(\))" if word in ("int", "float", "long", "bool") else ""
+    return re.search(rf"{word}\b(?<!\w{word}){not_called}", text) is not None
 
 
 def outside_uses(file: PythonFile, roots: tuple[str, ...]) -> Iterator[tuple[ast.Attribute, str]]:
@@ -25,7 +31,10 @@ def outside_uses(file: PythonFile, roots: tuple[str, ...]) -> Iterator[tuple[ast
         a.asname or a.name.partition(".")[0] for a, name in imported if name.startswith(roots)
     }
     for node in file.nodes(ast.Attribute) if starts else ():
-        if (dotted(node) or "").partition(".")[0] in starts and (name := file.qualified(node)):
+        root = node.value
+        while type(root) is ast.Attribute:
+            root = root.value
+        if type(root) is ast.Name and root.id in starts and (name := file.qualified(node)):
             yield node, name
 
 

@@ -82,7 +82,8 @@ def manuals(context: Context) -> list[str]:
 
 
 class Script:
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, *words: str) -> None:
+        """With `words`, a line that is read by itself is passed over unless it has one of them."""
         self.text, self._language = text, _language(path)
         self.is_prose = self._language in (".md", ".rst")
         self.commands: list[Command] = []
@@ -99,7 +100,7 @@ class Script:
         for line in _LOGICAL_LINE.finditer(self._bash):
             if given := assignment.match(self._bash, *line.span()):
                 self._assign(given[1], self._words_in(*given.span(2)))
-            else:
+            elif not words or any(word in line[0] for word in words):
                 self._read(*line.span())
 
     def held_by(self, word: Word) -> str | None:

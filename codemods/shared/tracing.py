@@ -13,10 +13,9 @@ def values_of(file: PythonFile, use: ast.Name) -> list[ast.expr]:
     scope, line = file.scope_of(use), file.statement(use).lineno
     return [
         one.value
-        for one in (file.nodes(ast.Assign, scope) if scope else ())
-        if one.lineno < line
-        for name in file.nodes(ast.Name, one)
+        for name in (file.nodes(ast.Name, scope) if scope else ())
         if name.id == use.id and isinstance(name.ctx, ast.Store) and file.scope_of(name) is scope
+        if isinstance(one := file.statement(name), ast.Assign) and one.lineno < line
     ]
 
 

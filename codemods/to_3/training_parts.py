@@ -54,13 +54,13 @@ def own_class(context: Context, name: str) -> ClassInfo | None:
 
 def own_runners(context: Context) -> list[ClassInfo]:
     """The project's subclasses of mmcv's runners."""
-    classes = context.classes
+    return [info for info in context.classes if is_own_runner(context, info)]
 
-    def is_runner(base: str) -> bool:
-        return base.startswith("mmcv.") and base.rpartition(".")[2] in RUNNERS
 
-    own = (info for info in classes if not is_support(context, info.file.path))
-    return [info for info in own if any(map(is_runner, classes.outside_bases(info)))]
+def is_own_runner(context: Context, info: ClassInfo) -> bool:
+    bases = (base for base in context.classes.outside_bases(info) if base.startswith("mmcv."))
+    is_runner = any(base.rpartition(".")[2] in RUNNERS for base in bases)
+    return is_runner and not is_support(context, info.file.path)
 
 
 def runner_overrides(context: Context) -> frozenset[str]:

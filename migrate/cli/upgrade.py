@@ -65,7 +65,7 @@ def upgrade(
     """
     from migrate.cli.progress import progress_bar
     from migrate.cli.prompt import user_agrees
-    from migrate.planner import make_plan
+    from migrate.planner import make_plan, without_collecting_cycles
     from migrate.project import Proofs
     from migrate.report.outline import printable
     from migrate.scan.recogniser import toolbox_part
@@ -102,6 +102,8 @@ def upgrade(
         proving = ("--python", str(pythons[0].path), "--old-python", str(pythons[1].path))
         plan = replace(plan, flags=(*options.as_flags(), *proving))
     else:
+        # Until the end: the report would otherwise pay for collecting what planning has left.
+        click.get_current_context().with_resource(without_collecting_cycles())
         with progress_bar() as advance:
             plan = make_plan(path, options, advance)
     if branch:

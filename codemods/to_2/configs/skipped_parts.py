@@ -30,9 +30,12 @@ def classes_that_skip_losses(context: Context) -> dict[str, list[Skip]]:
     """For each class, what its own and its inherited methods skip."""
     classes = context.classes
     own = {info: list(_skips(info)) for info in classes}
+    skipping = {skip.method for skips in own.values() for skip in skips}
     replaced = {
         info: {
-            name for name, f in info.methods.items() if not info.file.mentions("super", within=f)
+            name
+            for name, method in info.methods.items()
+            if name in skipping and not info.file.mentions("super", within=method)
         }
         for info in classes
     }
@@ -117,6 +120,8 @@ def _layers_used_only_in(info: ClassInfo, *blocks: list[ast.AST]) -> set[str]:
         for one in file.nodes(ast.Assign, info.node)
         if isinstance(one.value, ast.Call) and last_name(one.value.func) in _LAYERS
     }
+    if not built:
+        return set()
     built |= {
         dotted(one.targets[0])
         for one in file.nodes(ast.Assign, info.node)

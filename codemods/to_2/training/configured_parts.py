@@ -26,7 +26,7 @@ def methods_of_part(
 def _types_of_parts(context: Context) -> dict[tuple[str, str], set[str]]:
     """By the name of a class and a key of its section, or of that of a class derived from it."""
     written: dict[tuple[str, str], set[str]] = {}
-    for config in resolved_configs(context).values():
+    for config in resolved_configs(context, shared=True).values():
         for section in typed_dicts(config.get("model")):
             for key, value in section.items():
                 for part in value if isinstance(value, list | tuple) else [value]:

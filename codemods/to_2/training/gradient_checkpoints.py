@@ -87,7 +87,11 @@ def _switched_on_while_searching(context: Context) -> set[str] | None:
     always = any(getattr(one.value, "value", None) is True for one in passed)
     if not always and not any(FIND_UNUSED in (context.read(p) or "") for p in _configs(context)):
         return None
-    configs = [one for one in resolved_configs(context).values() if always or one.get(FIND_UNUSED)]
+    configs = [
+        one
+        for one in resolved_configs(context, shared=True).values()
+        if always or one.get(FIND_UNUSED)
+    ]
     parts = (part for config in configs for part in typed_dicts(config.get("model")))
     settings = (item for part in parts for item in part.items() if not isinstance(item[1], str))
     return {str(key) for key, value in settings if value} if configs else None

@@ -70,7 +70,8 @@ def _dictionary_of(loop: ast.For) -> str | None:
     if isinstance(iterated, ast.Call) and last_name(iterated.func) in ("items", "keys"):
         return getattr(getattr(iterated.func, "value", None), "id", None)
     # Iterating a bare name is iterating keys only if the loop looks them up.
-    name = getattr(iterated, "id", None)
+    if (name := getattr(iterated, "id", None)) is None:
+        return None
     lookups = (node.value for node in ast.walk(loop) if isinstance(node, ast.Subscript))
     return name if name in map(last_name, lookups) else None
 

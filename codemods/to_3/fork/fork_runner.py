@@ -2,7 +2,7 @@ import ast
 
 from codemods.shared.config_uses import Access, accesses, config_in_reach, is_config
 from codemods.shared.own_code import OwnCodeCodemod
-from codemods.to_3.training_parts import RUNNERS, own_runners, runner_overrides
+from codemods.to_3.training_parts import RUNNERS, is_own_runner, own_runners, runner_overrides
 from migrate.api import ClassInfo, Context, Example, PythonFile, Safety, Shape, keyword
 
 LENGTHS = (("total_epochs",), ("runner", "max_epochs"))
@@ -105,7 +105,7 @@ def _builds_runner(context: Context, file: PythonFile, name: str) -> bool:
     if name.startswith("mmcv."):
         return name.rpartition(".")[2] in RUNNERS
     info = context.classes.get(name, file.path)
-    return info is not None and info in own_runners(context)
+    return info is not None and is_own_runner(context, info)
 
 
 def _pass_config(
