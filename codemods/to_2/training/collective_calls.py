@@ -27,6 +27,8 @@ _CHOICES = (
     *(ast.If, ast.IfExp, ast.BoolOp, ast.For, ast.While, ast.Try, ast.Lambda, ast.FunctionDef),
     *(ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp),
 )
+_OF_FLOATS = ("sigmoid", "softmax", "float", "detach")
+_OF_INTEGERS = ("long", "int", "bool", "argmax", "argmin", "nonzero")
 _HEAD = """
 from mmdet.core import reduce_mean
 {}
@@ -84,6 +86,8 @@ class CollectiveCalls(OwnCodeCodemod):
     safety = Safety.REVIEW
     shapes = (Shape.FORK, Shape.PLUGIN)
     examples = (
+        Example(_STAND_IN.format("detach().sum()", 0), _STAND_IN.format("detach().sum()", 0.0)),
+        Example(_STAND_IN.format("sigmoid().argmax(1).detach()", 0)),
         Example(_STAND_IN.format("sigmoid().sum()", 0), _STAND_IN.format("sigmoid().sum()", 0.0)),
         Example(_STAND_IN.format("gt(0).sum()", 0)),
         Example(
@@ -191,14 +195,23 @@ def _make_zeros_float(file: PythonFile, choice: ast.If, context: Context) -> Non
         for one in (one for one in empty if isinstance(one, ast.Assign)):
             other, owner = computed.get(dotted(one.targets[0])), file.enclosing(one, ast.ClassDef)
             zero = _integer_zero(file, one.value)
-            is_float = other and any(
-                file.calls_named("sigmoid", "softmax", "float", within=step.value)
+            steps = [
+                step.value
                 for step in full
                 if isinstance(step, ast.Assign)
                 and dotted(step.targets[0]) == dotted(one.targets[0])
-            )
+            ]
+            is_float = other and _gives_floats(file, steps)
             if zero and is_float and _collectives(file, [owner or file.tree], context):
                 file.replace(zero, "0.0")
+
+
+def _gives_floats(file: PythonFile, steps: list[ast.expr]) -> bool:
+    """By the last call in these assignments that tells. Only floats have a gradient to detach."""
+    calls = [c for step in steps for c in file.calls_named(*_OF_FLOATS, *_OF_INTEGERS, within=step)]
+    names = [last_name(call.func) for call in sorted(calls, key=lambda call: file.span(call)[1])]
+    telling = [name for name in names if name != "detach"] or names
+    return bool(telling) and telling[-1] in _OF_FLOATS
 
 
 def _integer_zero(file: PythonFile, value: ast.expr) -> ast.Constant | None:
