@@ -14,6 +14,13 @@ from migrate.verify.checks import Lead, Verdict, failed, not_checked
 NO_OLD = "needs --old-python"
 _BUILT_CLASSES = re.compile(r"^(\w+: )(?:[A-Z]\w*: )+")
 """mmcv's registry puts their names in front of an error's message, and mmengine's does not."""
+_UNREGISTERED = re.compile(r"(?s)(\w+ is not in the) \S+ registry\b.*")
+"""The two name the registry differently, and mmengine's adds advice."""
+
+
+def fail_alike(old_error: str, new_error: str) -> bool:
+    old, new = (_UNREGISTERED.sub(r"\1", one) for one in (old_error, new_error))
+    return new in (old, _BUILT_CLASSES.sub(r"\1", old))
 
 
 class Settled(Exception):
@@ -34,9 +41,7 @@ class Pair:
         if "error" not in result:
             return result["value"]
         before = (self.old.get(probe) if self.old else None) or {}
-        old_error = before.get("error", "")
-        is_alike = result["error"] in (old_error, _BUILT_CLASSES.sub(r"\1", old_error))
-        if is_alike and not result.get("excused"):
+        if fail_alike(before.get("error", ""), result["error"]) and not result.get("excused"):
             raise Settled(not_checked(f"fails on both stacks alike: {result['error']}"))
         raise Settled(failure(result))
 
