@@ -42,10 +42,9 @@ def shortfall(row: dict[str, str], source: str, out: Path) -> str | None:
         return f"it cannot be cloned: {cloned.stderr}"
     project, packages = out / "tree" / row["folder"], out / "packages"
     new, old = (RUNTIMES / name / "bin/python" for name in (row["stack"], "v2"))
-    if row["packages"]:
-        run(
-            new, "-m", "pip", "install", "--no-deps", "--target", packages, *row["packages"].split()
-        )
+    install = (new, "-m", "pip", "install", "--no-deps", "--target", packages)
+    if row["packages"] and (installed := run(*install, *row["packages"].split())).returncode:
+        return f"its packages cannot be installed: {installed.stderr[-300:]}"
     steps = {
         "upgrade": ["--yes", "--stack", "onedl" if row["stack"] == "onedl" else "official"],
         "verify": ["--python", new, "--old-python", old, "--config", row["config"]],
