@@ -9,7 +9,7 @@ from codemods.verify.compare.config import check_config
 from codemods.verify.compare.numbers import is_undecided
 from codemods.verify.measure import Bench, Job, Measured, Side
 from codemods.verify.tree import Tree
-from migrate.verify.checks import Check, Status
+from migrate.verify.checks import Check, Status, not_checked
 
 _NUMBERS = ("losses", "gradients", "detections")
 
@@ -26,7 +26,13 @@ def settle_ties(
 
     def settled(first: Check) -> Check:
         again = second.get(first.name) if first.name in _NUMBERS else None
-        is_open = first.verdict.status is Status.NOT_CHECKED
-        return again if again and is_open and again.verdict.status is Status.SAME else first
+        if not again or first.verdict.status is not Status.NOT_CHECKED:
+            return first
+        if again.verdict.status in (Status.SAME, Status.DIFFERENT):
+            return again
+        if is_undecided(first.verdict) and again.verdict == first.verdict:
+            doubt = f"{first.verdict.detail}; but so it does with other weights, so look into it"
+            return replace(first, verdict=not_checked(doubt))
+        return first
 
     return list(map(settled, checks))
