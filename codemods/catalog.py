@@ -74,6 +74,8 @@ CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
 INTERFACES = _phase("interfaces", "to_3.native", "native-interfaces")
 # In whichever hop is the last: a carried mmdet may still hand the weights over as before.
 BACKBONES = _phase("backbones", "to_3.plugin", "pretrained-backbone")
+# The same: a carried model keeps its own release.
+RELEASE = _phase("release", "to_3.models", "changed-since-release")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
     "to_3.plugin",
@@ -149,7 +151,7 @@ TO_2 = (
 )
 TO_3 = (
     *(LITERAL_BASES, INTERFACES, BACKBONES),
-    *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
+    *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS, RELEASE),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
     *(NATIVE, PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),
 )

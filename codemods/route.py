@@ -19,7 +19,7 @@ def choose_route(scan: Context, chosen: set[str]) -> Route:
     if scan.target > 2:
         hops[3] = _to_3(scan, chosen)
     else:
-        hops[2].append(Stage(scan.project, (catalog.BACKBONES,)))
+        hops[2].append(Stage(scan.project, (catalog.BACKBONES, catalog.RELEASE)))
     return Route(hops, catalog.LEFTOVERS, frozenset(one.id for one in catalog.CODEMODS))
 
 

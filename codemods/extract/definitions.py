@@ -3,6 +3,7 @@
 import ast
 
 from codemods.mmdet.release import Release
+from codemods.mmdet.release_changes import changes_since
 from codemods.to_3.carry.definitions import Definable, Definition, Definitions
 from migrate.api import Context, Origin, PythonFile
 from migrate.scan.origin import definitions
@@ -26,9 +27,16 @@ class ForkDefinitions(Definitions):
         original = self._scan.python(self.original_path(file))
         return original is not None and name in dict(definitions(original.tree))
 
+    def changed_in(self, one: Definition) -> str | None:
+        """The release, later than the fork's, in which upstream changed what it computes."""
+        later = changes_since(self._scan.project.origin)
+        return next((change.release for change in later if change.definition == one.name), None)
+
     def causes(self, among: list[Definition]) -> dict[Definition, Definition]:
         """Each that does not do what upstream's does, with the changed one that it leads to."""
-        found = {one: one for one in among if one.origin is not Origin.STOCK}
+        found = {
+            one: one for one in among if one.origin is not Origin.STOCK or self.changed_in(one)
+        }
         while more := {
             one: found[other]
             for one in among

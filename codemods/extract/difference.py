@@ -43,6 +43,8 @@ def differences(
             elif one in causes and place:
                 assert one
                 why = f"it leads to the changed {causes[one].name}"
+                if release := definitions.changed_in(one):
+                    why = f"mmdet {release} changed what it computes"
                 yield Difference("copied", node.name, file.path, node.lineno, why, place)
 
 

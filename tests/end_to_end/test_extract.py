@@ -154,3 +154,18 @@ def test_edited_data_code_comes_along_behind_the_bridge(rim, v3, tmp_path):
     assert "bridge" in report["outcome"]
     output = train(v3, rim, tmp_path / "rim")
     assert "Rim loads" in output
+
+
+@pytest.mark.parametrize(("release", "is_copied"), [("2.15", True), ("2.16", False)])
+def test_a_stock_loss_that_a_later_release_changed_comes_along(rim, tmp_path, release, is_copied):
+    fork = shutil.copytree(rim.fork, tmp_path / "Rim")
+    (fork / "configs/ciou.py").write_text(
+        "loss = dict(type='CIoULoss')\n"
+        "model = dict(type='GFL', bbox_head=dict(type='GFLHead', loss_bbox=loss))\n"
+        "data = dict(samples_per_gpu=2)\n"
+    )
+    report = extract(fork, tmp_path / "out", "--config", "configs/ciou.py", "--from", release)
+    copies = {one["name"]: one["detail"] for one in report["differences"] if one["place"]}
+    assert (copies.get("ciou_loss") == "mmdet 2.16 changed what it computes") is is_copied
+    assert ("'CustomCIoULoss'" in (tmp_path / "out/configs/ciou.py").read_text()) is is_copied
+    assert not [one for one in report["findings"] if "CIoU loss" in one["message"]]
