@@ -21,6 +21,8 @@ import click
 RUNTIMES = Path(os.environ.get("MMDET_RUNTIMES", "~/.cache/mmdet-runtimes")).expanduser()
 MEMORY_BYTES = 10 * 2**30
 LIMIT_SECONDS = 1800
+#: By the status of the losses.
+HOLDS = {"same": "holds", "ok": "holds, but its old form did not run, so nothing was compared"}
 
 
 def run(*command: object, packages: Path | None = None) -> subprocess.CompletedProcess[str]:
@@ -35,8 +37,8 @@ def run(*command: object, packages: Path | None = None) -> subprocess.CompletedP
     )
 
 
-def shortfall(row: dict[str, str], source: str, out: Path) -> str | None:
-    """Why the project's config does not hold; None if it does."""
+def outcome(row: dict[str, str], source: str, out: Path) -> str:
+    """One of `HOLDS`, or why the project's config does not hold."""
     shutil.rmtree(out, ignore_errors=True)
     if (cloned := run("git", "clone", "--quiet", "--", source, out / "tree")).returncode:
         return f"it cannot be cloned: {cloned.stderr}"
@@ -57,8 +59,9 @@ def shortfall(row: dict[str, str], source: str, out: Path) -> str | None:
             return f"{step} exits {result.returncode}: {result.stderr[-300:]}"
     checks = json.loads(result.stdout)["checks"]
     wrong = [one for one in checks if one["status"] in ("failed", "different")]
-    if not wrong and any(c["check"] == "losses" and c["status"] != "not checked" for c in checks):
-        return None
+    losses = next((one["status"] for one in checks if one["check"] == "losses"), "")
+    if not wrong and losses in HOLDS:
+        return HOLDS[losses]
     named = wrong or [one for one in checks if one["status"] == "not checked"]
     return "; ".join(f"{c['check']} {c['status']}: {c['detail'][:200]}" for c in named[:3])
 
@@ -81,11 +84,11 @@ def main(
         if clones:
             source = str(clones / row["repository"].replace("/", "+"))
         try:
-            reason = shortfall(row, source, out / row["name"])
+            result = outcome(row, source, out / row["name"])
         except subprocess.TimeoutExpired:
-            reason = f"it took more than {LIMIT_SECONDS} seconds"
-        held += reason is None
-        print(row["name"], "holds" if reason is None else " ".join(reason.split()), flush=True)
+            result = f"it took more than {LIMIT_SECONDS} seconds"
+        held += result in HOLDS.values()
+        print(row["name"], " ".join(result.split()), flush=True)
     print(f"{held} of {len(rows)} hold")
     sys.exit(held < len(rows))
 
