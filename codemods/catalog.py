@@ -74,7 +74,8 @@ CARRY = _phase("carry", "to_3.carry", "carry-mmdet2")
 INTERFACES = _phase("interfaces", "to_3.native", "native-interfaces")
 # In whichever hop is the last: a carried mmdet may still hand the weights over as before.
 BACKBONES = _phase("backbones", "to_3.plugin", "pretrained-backbone")
-# The same: a carried model keeps its own release.
+# The same: a carried model keeps its own release. Among the config codemods of the hop to 3, this
+# one of 2.x would split their step, and each config would be edited twice.
 RELEASE = _phase("release", "to_3.models", "changed-since-release")
 PLUGIN_CLASSES = _phase(
     "plugin classes",
@@ -150,8 +151,8 @@ TO_2 = (
     *(CONFIGS_2, STOCK_CONFIGS, SCRIPTS_2, RECOMPUTATION, CHECKPOINTS_2),
 )
 TO_3 = (
-    *(LITERAL_BASES, INTERFACES, BACKBONES),
-    *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS, RELEASE),
+    *(LITERAL_BASES, INTERFACES, BACKBONES, RELEASE),
+    *(PLUGIN_CLASSES, SCRIPTS, PLUGIN_NAMES, CARRIED_SETTINGS, PLUGIN_SETTINGS),
     *(FORK_CODE, FORK_SETTINGS, MODELS, TRAINING, DATA, CHECKPOINTS_3),
     *(NATIVE, PORTABLE, FINISH, NOTEBOOKS, REQUIREMENTS_3),
 )

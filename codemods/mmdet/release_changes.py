@@ -9,6 +9,8 @@ from typing import Any
 
 from packaging.version import Version
 
+from migrate.api import Config
+
 Settings = dict[str, Any]
 
 
@@ -21,28 +23,22 @@ class ReleaseChange:
     """A subclass that has one of these, in either series' spelling, does not run the change."""
     is_slight: bool = False
     """It bears on a few boxes, and not on what is learnt."""
-    shows_in: Callable[[Settings, Settings], bool] = lambda part, model: True
+    shows_in: Callable[[Settings, Config], bool] = lambda part, config: True
     definition: str | None = None
     """The class or function whose old copy `extract` takes along."""
 
 
-def _has_class_weights(loss: Settings, model: Settings) -> bool:
+def _has_class_weights(loss: Settings, config: Config) -> bool:
     return bool(loss.get("use_sigmoid")) and loss.get("class_weight") is not None
 
 
-def _keeps_any_size(head: Settings, model: Settings) -> bool:
-    uses = (("train_cfg", "rpn_proposal"), ("test_cfg", "rpn"))
-    return any(_setting(model, *keys, "min_bbox_size") == 0 for keys in uses)
+def _keeps_any_size(head: Settings, config: Config) -> bool:
+    uses = ("train_cfg.rpn_proposal", "test_cfg.rpn")
+    return any(config.find(f"model.{use}.min_bbox_size") == 0 for use in uses)
 
 
-def _limits_candidates(head: Settings, model: Settings) -> bool:
-    return _setting(model, "test_cfg", "nms_pre") not in (None, -1)
-
-
-def _setting(section: Any, *keys: str) -> Any:
-    for key in keys:
-        section = section.get(key) if isinstance(section, dict) else None
-    return section
+def _limits_candidates(head: Settings, config: Config) -> bool:
+    return config.find("model.test_cfg.nms_pre") not in (None, -1)
 
 
 _PREDICTING = ("get_bboxes", "_get_bboxes_single", "predict_by_feat", "_predict_by_feat_single")
@@ -97,6 +93,7 @@ _CHANGES = (
         is_slight=True,
     ),
 )
+LAST_CHANGED = _CHANGES[-1].release
 
 
 def changes_since(origin: Version) -> list[ReleaseChange]:

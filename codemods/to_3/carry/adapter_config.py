@@ -1,6 +1,6 @@
 from codemods.mmdet.imports import CARRIED
 from codemods.shared.custom_imports import add_custom_import
-from codemods.to_3.carry.carried_parts import ADAPTER, carried_parts, model_types
+from codemods.to_3.carry.carried_parts import ADAPTER, needs_adapter
 from migrate.api import Config, ConfigCodemod, Context, Example, Shape, typed_dicts
 
 _USUAL_FIELDS = ["gt_bboxes", "gt_labels"]
@@ -50,10 +50,7 @@ class AdapterConfig(ConfigCodemod):
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        if not context.matching(f"*{CARRIED}/__init__.py") or not config.has("model.type"):
-            return
-        types = model_types(config)
-        if ADAPTER in types or types.isdisjoint(context.once(carried_parts).types):
+        if not needs_adapter(config, context):
             return
         model = config["model"]
         rest = {key: model.pop(key) for key in list(model) if key != "type"}

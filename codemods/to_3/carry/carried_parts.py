@@ -136,3 +136,11 @@ def _is_head(own: OwnClass) -> bool:
 
 def _needs_mmdet(own: OwnClass) -> bool:
     return imports_from(own.info.file, "mmdet", CARRIED)
+
+
+def needs_adapter(config: Config, context: Context) -> bool:
+    """Whether its model has carried parts, and is not yet behind the adapter."""
+    if not context.matching(f"*{CARRIED}/__init__.py") or not config.has("model.type"):
+        return False
+    types = model_types(config)
+    return ADAPTER not in types and not types.isdisjoint(context.once(carried_parts).types)

@@ -1,5 +1,7 @@
-from codemods.mmdet.release_changes import ReleaseChange, changes_since
+from codemods.mmdet.imports import CARRIED
+from codemods.mmdet.release_changes import LAST_CHANGED, ReleaseChange, changes_since
 from codemods.mmdet.signatures import is_own_class
+from codemods.to_3.carry.carried_parts import needs_adapter
 from codemods.to_3.config_helpers import ON_STOCK_MMDET, is_old, native_model
 from migrate.api import Config, ConfigCodemod, Context, Example, Safety, typed_dicts
 
@@ -7,6 +9,17 @@ _CONFIG = """
     model = dict(bbox_head=dict(type='YOLOV3Head', loss_wh=dict(type='CIoULoss')))
     runner = dict(max_epochs=12)
 """
+_CARRIED = {
+    f"{CARRIED}/__init__.py": "",
+    "net.py": f"""
+        from {CARRIED}.models import DETECTORS
+
+
+        @DETECTORS.register_module()
+        class Net:
+            pass
+        """,
+}
 
 
 class ChangedSinceRelease(ConfigCodemod):
@@ -17,20 +30,28 @@ class ChangedSinceRelease(ConfigCodemod):
     """
 
     id = "changed-since-release"
-    version = "2.x"
+    version = LAST_CHANGED
     safety = Safety.REVIEW
     shapes = ON_STOCK_MMDET
     examples = (
         Example(_CONFIG, path="configs/early.py", origin="2.15.1", findings=(Safety.REVIEW,)),
         Example(_CONFIG, path="configs/late.py", origin="2.16.0"),
+        Example(
+            _CONFIG.replace("bbox_head=", "type='Net', bbox_head="),
+            path="configs/carried.py",
+            origin="2.15.1",
+            given=_CARRIED,
+        ),
     )
 
     def rewrite(self, config: Config, context: Context) -> None:
-        origin, model = context.project.origin, native_model(config)
-        changes = changes_since(origin) if is_old(config.whole) else []
-        for part in typed_dicts(model) if changes else ():
+        if not is_old(config.whole) or needs_adapter(config, context):
+            return
+        origin = context.project.origin
+        changes = changes_since(origin)
+        for part in typed_dicts(native_model(config)):
             for change in changes:
-                if not (_runs(change, part["type"], context) and change.shows_in(part, model)):
+                if not (_runs(change, part["type"], context) and change.shows_in(part, config)):
                     continue
                 message = f"since mmdet {change.release}, {change.what}"
                 if change.is_slight:
