@@ -88,3 +88,11 @@ def test_a_dataset_of_another_format_is_replaced_and_said_to_be_unchecked(v2, tm
     status, _, checks = verify(project, v2, None)
     assert (status, checks["dataset class"]["status"]) == (0, "not checked")
     assert checks["losses"]["status"] == "ok"
+
+
+def test_a_script_that_takes_its_config_as_an_option_is_given_it_so(v2, tmp_path):
+    project = copy_sample("glimpse", tmp_path)
+    upgrade(project, "--to", "2")
+    edit(project / "tools/train.py", "add_argument('config'", "add_argument('--config'")
+    status, _, checks = verify(project, v2, None)
+    assert (status, checks["losses"]["status"]) == (0, "ok")

@@ -6,6 +6,7 @@ whatever way the project does that. The probes see what a real run would.
 
 from __future__ import annotations
 
+import argparse
 import importlib
 import json
 import math
@@ -24,6 +25,7 @@ SCHEDULE_STEPS = 9000
 """Epochs are given a length that makes a run about this long, whatever the data."""
 MANY_REGIONS = 300
 _BEFORE_TRAINING = {"before_run", "before_train"}
+_CONFIG_FLAGS = ("--config", "--config-file", "--config_file", "--cfg")
 _LOCAL_LOGGERS = ("TextLoggerHook", "LocalVisBackend")
 
 
@@ -46,6 +48,7 @@ class Rehearsal:
         self.loads.watch()
         script = Path(self.job["script"]).absolute()
         sys.argv = [str(script), self.job["config"], *arguments]
+        _pass_by_option_if_asked(self.job["config"])
         sys.path.insert(0, str(script.parent))
         runpy.run_path(str(script), run_name="__main__")
         raise RuntimeError(f"{self.job['script']} ended before it trained on a batch")
@@ -108,6 +111,19 @@ class Rehearsal:
 
         DataLoader.__iter__ = batches
         DataLoader.__len__ = lambda one: count(one) if _is_for_testing(one) else self.epoch_length
+
+
+def _pass_by_option_if_asked(config: str) -> None:
+    """Most scripts take the config as their first argument, and some as an option."""
+    parse = argparse.ArgumentParser.parse_known_args
+
+    def with_flag(parser: Any, *arguments: Any, **options: Any) -> Any:
+        flags = [flag for flag in _CONFIG_FLAGS if flag in parser._option_string_actions]
+        if flags and sys.argv[1:2] == [config] and not parser._get_positional_actions():
+            sys.argv.insert(1, flags[0])
+        return parse(parser, *arguments, **options)
+
+    argparse.ArgumentParser.parse_known_args = with_flag  # type: ignore[assignment,method-assign]
 
 
 def _is_for_testing(loader: Any) -> bool:
