@@ -27,8 +27,9 @@ class Renderer:
         self.source, self.names, self.inherited = source, names, inherited
         #: Comments of removed statements, to be put beside the values that move out of them.
         self.loose_comments: dict[ast.AST, tuple[list[str], str]] = {}
-        #: By their values, the removed statements whose comments go with any part that moves.
-        self.dissolved: dict[ast.AST, ast.stmt] = {}
+        #: By their values, the removed statements. The remark goes with any part that moves, and
+        #: so does the heading if the statement has it to itself.
+        self.dissolved: dict[ast.AST, tuple[ast.stmt, bool]] = {}
         #: The modules that newly written expressions need.
         self.modules: set[str] = set()
         self._placed: set[tuple[ast.AST, int]] = set()
@@ -256,8 +257,11 @@ class Renderer:
             if origin.index + 1 < len(gaps):
                 entry.above = [*filter(None, gaps[origin.index].lines), *entry.above]
                 entry.comment = gaps[origin.index + 1].comment
-        if parent in self.dissolved and self.dissolved[parent] in self.loose_comments:
-            above, remark = self.loose_comments.pop(self.dissolved[parent])
+        statement, has_heading = self.dissolved.get(parent, (None, False))
+        if statement and statement in self.loose_comments:
+            above, remark = self.loose_comments.pop(statement)
+            if not has_heading:
+                self.loose_comments[statement], above = (above, ""), []
             entry.above = [*above, *filter(None, [remark.strip()]), *entry.above]
 
 

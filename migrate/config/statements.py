@@ -130,9 +130,12 @@ class _Rewrite:
         emptied = [index for index in sorted(self.stale) if not self.slots[index]]
         for index in emptied:
             node = self.statements[index].node
-            self.renderer.loose_comments[node] = _heading(source, node), _remark(source, node)
-            if isinstance(node, ast.Assign) and _has_heading_to_itself(source, node):
-                self.renderer.dissolved[node.value] = node
+            remark = _remark(source, node)
+            self.renderer.loose_comments[node] = _heading(source, node), remark
+            if isinstance(node, ast.Assign):
+                has_heading = _has_heading_to_itself(source, node)
+                if has_heading or not _DIRECTIVE.match(remark.strip()):
+                    self.renderer.dissolved[node.value] = node, has_heading
         written: dict[int, list[str]] = {}
         for index, statement in enumerate(self.statements):
             if index not in self.stale:
@@ -141,17 +144,20 @@ class _Rewrite:
         lost = self._lost_comments(written)
         self._reword(rewordings, written, lost)
         for index, statement in enumerate(self.statements):
-            node, lines = statement.node, [*lost.get(index, ()), *written[index]]
-            start, end = source.span(node)
-            if index not in self.stale:
+            node, following = statement.node, written[index]
+            if index in self.stale:
+                # A remark at the end of the line belongs to the first of the new statements.
+                count = 1 if _remark(source, node) else len(following)
+                lines, following = [*lost.get(index, ()), *following[:count]], following[count:]
                 if lines:
-                    end = source.line_starts[node.end_lineno or 1] - 1
-                    edits.append((end, end, "".join(f"\n{line}" for line in lines)))
-            elif lines:
-                # A comment cannot start in the middle of a line.
-                edits.append((start, end, "\n" * bool(node.col_offset) + "\n".join(lines)))
-            else:
-                edits.append(self._removal(node, node not in self.renderer.loose_comments))
+                    # A comment cannot start in the middle of a line.
+                    new = "\n" * bool(node.col_offset) + "\n".join(lines)
+                    edits.append((*source.span(node), new))
+                else:
+                    edits.append(self._removal(node))
+            if following:
+                end = source.line_starts[node.end_lineno or 1] - 1
+                edits.append((end, end, "".join(f"\n{line}" for line in following)))
         appended = [self._assignment(name, -1) for name in self.slots[-1]]
         text = _splice(source.text, [*self._imports(), *edits])
         if appended:
@@ -223,7 +229,7 @@ class _Rewrite:
                     for lines in written.values() if old != new else ():
                         lines[:] = [line.replace(old, new) for line in lines]
 
-    def _removal(self, node: ast.stmt, comments_moved: bool) -> tuple[int, int, str]:
+    def _removal(self, node: ast.stmt) -> tuple[int, int, str]:
         source = self.source
         start, end = source.span(node)
         line_end = min(source.line_starts[node.end_lineno or 1], len(source.text))
@@ -232,9 +238,9 @@ class _Rewrite:
             return start, end + separator.end(), ""
         if node.col_offset:
             return start, end, ""
-        if comments_moved:
+        if node not in self.renderer.loose_comments:
             start = source.line_starts[node.lineno - 1 - len(_heading(source, node))]
-        elif rest.strip() and not _DIRECTIVE.match(rest.strip()):
+        elif self.renderer.loose_comments[node][1] and not _DIRECTIVE.match(rest.strip()):
             return start, line_end, rest.lstrip()
         return start, line_end, ""
 

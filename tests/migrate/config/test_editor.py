@@ -73,6 +73,14 @@ def test_a_heading_follows_a_part_unless_it_is_the_title_of_more(check):
     )
 
 
+def test_a_remark_follows_a_part_even_where_the_heading_stays(check):
+    check(
+        "# runtime\nsteps = dict(n=2)  # times 3\ntrain = dict(a=0)\n",
+        lambda c: c["train"].update(steps=c.take("steps")["n"]),
+        "# runtime\ntrain = dict(\n    a=0,\n    # times 3\n    steps=2)\n",
+    )
+
+
 def test_the_comments_of_a_removed_entry_are_not_lost(check):
     check(
         "model = dict(\n    a=1,  # why\n    b=2)\n",
@@ -244,3 +252,14 @@ def test_a_crash_on_one_config_spares_the_others(tmp_path):
     context = edit(tmp_path, files, lambda c: c.put("model.n", 8 // c.take("model.n")))
     assert context.workspace.changed() == ["configs/b.py"]
     assert [finding.path for finding in context.located_findings()] == ["configs/a.py"]
+
+
+@pytest.mark.parametrize("name", ["epochs", "length"], ids=["changed", "renamed"])
+def test_a_remark_stays_with_its_statement_when_a_new_one_follows(check, name):
+    def rewrite(config):
+        config.put(name, 5, like="epochs")
+        if name != "epochs":
+            config.take("epochs")
+        config.put("checked", True)
+
+    check("epochs = 4  # times 3\n", rewrite, f"{name} = 5  # times 3\nchecked = True\n")
