@@ -18,6 +18,7 @@ from typing import Any, Callable, Iterator
 from torch.utils.data import DataLoader
 
 from . import checkpoints, datasets, tracing
+from .command_line import before_parsing
 from .resuming import Restart
 from .session import Session
 
@@ -48,10 +49,16 @@ class Rehearsal:
         self.loads.watch()
         script = Path(self.job["script"]).absolute()
         sys.argv = [str(script), self.job["config"], *arguments]
-        _pass_by_option_if_asked(self.job["config"])
+        before_parsing(self._pass_config_by_option)
         sys.path.insert(0, str(script.parent))
         runpy.run_path(str(script), run_name="__main__")
         raise RuntimeError(f"{self.job['script']} ended before it trained on a batch")
+
+    def _pass_config_by_option(self, parser: argparse.ArgumentParser) -> None:
+        """Most scripts take the config as their first argument, and some as an option."""
+        flags = [flag for flag in _CONFIG_FLAGS if flag in parser._option_string_actions]
+        if flags and sys.argv[1:2] == [self.job["config"]] and not parser._get_positional_actions():
+            sys.argv.insert(1, flags[0])
 
     def _adjust_on_load(self, config_class: Any) -> None:
         load = config_class.fromfile
@@ -111,19 +118,6 @@ class Rehearsal:
 
         DataLoader.__iter__ = batches
         DataLoader.__len__ = lambda one: count(one) if _is_for_testing(one) else self.epoch_length
-
-
-def _pass_by_option_if_asked(config: str) -> None:
-    """Most scripts take the config as their first argument, and some as an option."""
-    parse = argparse.ArgumentParser.parse_known_args
-
-    def with_flag(parser: Any, *arguments: Any, **options: Any) -> Any:
-        flags = [flag for flag in _CONFIG_FLAGS if flag in parser._option_string_actions]
-        if flags and sys.argv[1:2] == [config] and not parser._get_positional_actions():
-            sys.argv.insert(1, flags[0])
-        return parse(parser, *arguments, **options)
-
-    argparse.ArgumentParser.parse_known_args = with_flag  # type: ignore[assignment,method-assign]
 
 
 def _is_for_testing(loader: Any) -> bool:

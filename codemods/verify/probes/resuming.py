@@ -16,6 +16,7 @@ from typing import Any, Iterator
 import torch
 
 from . import schedule, tracing
+from .command_line import before_parsing
 from .isolation import Unmeasurable
 from .session import Session
 
@@ -99,17 +100,14 @@ class Restart:
     def __init__(self, checkpoint: str) -> None:
         self.checkpoint = checkpoint
         self.flag: str | None = None
-        parse = argparse.ArgumentParser.parse_known_args
+        before_parsing(self._pass_by_option)
 
-        def with_flag(parser: Any, *arguments: Any, **options: Any) -> Any:
-            known = parser._option_string_actions
-            flags = [flag for flag in _FLAGS if flag in known and known[flag].nargs != 0]
-            if flags and not self.flag:
-                self.flag = flags[0]
-                sys.argv += [self.flag, checkpoint]
-            return parse(parser, *arguments, **options)
-
-        argparse.ArgumentParser.parse_known_args = with_flag  # type: ignore[assignment,method-assign]
+    def _pass_by_option(self, parser: argparse.ArgumentParser) -> None:
+        known = parser._option_string_actions
+        flags = [flag for flag in _FLAGS if flag in known and known[flag].nargs != 0]
+        if flags and not self.flag:
+            self.flag = flags[0]
+            sys.argv += [self.flag, self.checkpoint]
 
     def adjust(self, cfg: Any) -> None:
         if self.flag:
